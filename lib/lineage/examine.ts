@@ -1,0 +1,76 @@
+import { DEFINITION } from "./kinds";
+import { isSame, type Identity, type LineageObject } from "./object";
+import { failure, type Failure, type Reader } from "./reader";
+import { rootOf, type Root } from "./roots";
+import type { Rules } from "./rules";
+import { flatten, reachesDirectly, type Hop } from "./trace";
+import { hidden, verdictOf, type Verdict } from "./visibility";
+import { walk } from "./walk";
+
+export interface Attributed {
+  readonly outcome: "attributed";
+  readonly hops: readonly Hop[];
+  readonly application: Identity;
+  /** Every path to the application has an inferred link. */
+  readonly inferred: boolean;
+  /** Further applications that were reached, which makes the result ambiguous. */
+  readonly others: readonly Identity[];
+  readonly verdict: Verdict;
+}
+
+export interface Unowned {
+  readonly outcome: "unowned";
+  readonly hops: readonly Hop[];
+  readonly root?: Root | undefined;
+}
+
+export interface Unknown {
+  readonly outcome: "unknown";
+  readonly hops: readonly Hop[];
+  /** What could not be read. */
+  readonly subject: Identity;
+  readonly failure: Failure;
+}
+
+export type Finding = Attributed | Unowned | Unknown;
+
+const DEFINITIONS: Identity = { group: DEFINITION.group, kind: DEFINITION.kind, name: "" };
+
+export const unknown = (subject: Identity, cause: Failure, hops: readonly Hop[] = []): Unknown => ({
+  outcome: "unknown",
+  hops,
+  subject,
+  failure: cause,
+});
+
+/** Walks from an object and says what it belongs to. Admission, repair and the command line all start here. */
+export async function examine(object: LineageObject, reader: Reader, rules: Rules): Promise<Finding> {
+  const hops = await walk(object, reader, rules);
+  const all = flatten(hops);
+  const reached = all.filter(hop => hop.arrival.status === "application").map(hop => hop.target);
+  const [application, ...others] = reached.filter(
+    (one, index) => reached.findIndex(other => isSame(one, other)) === index,
+  );
+
+  if (!application) {
+    for (const { target, arrival } of all) {
+      if (arrival.status === "failed")
+        return unknown(arrival.cause === "definitions" ? DEFINITIONS : target, arrival, hops);
+    }
+    return { outcome: "unowned", hops, root: rootOf(object, hops, rules.roots) };
+  }
+
+  const definitions = await reader.definitions();
+  if (definitions.status === "failed") return unknown(DEFINITIONS, definitions, hops);
+  const inferred = !reachesDirectly(
+    hops,
+    hop => hop.arrival.status === "application" && isSame(hop.target, application),
+  );
+  const verdict = inferred
+    ? hidden("an inferred link never shows an object")
+    : verdictOf(object, application, definitions);
+  // Old definitions are good enough to hide an object, but not to expose one.
+  if (verdict.visible && definitions.stale)
+    return unknown(DEFINITIONS, failure("definitions", "the last copy may be out of date"), hops);
+  return { outcome: "attributed", hops, application, inferred, others, verdict };
+}

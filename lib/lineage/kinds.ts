@@ -1,0 +1,62 @@
+import type { GroupKind } from "./object";
+
+export interface Resource extends GroupKind {
+  readonly plural: string;
+  /** Absent where every served version is meant. */
+  readonly version?: string;
+}
+
+export interface LabelledKind extends Resource {
+  /** The ApplicationDefinition field that can show this kind to a tenant. */
+  readonly selectors?: "secrets" | "services" | "ingresses";
+}
+
+export const POD: LabelledKind = { group: "", version: "v1", kind: "Pod", plural: "pods" };
+export const SECRET: LabelledKind = {
+  group: "",
+  version: "v1",
+  kind: "Secret",
+  plural: "secrets",
+  selectors: "secrets",
+};
+export const CLAIM: LabelledKind = {
+  group: "",
+  version: "v1",
+  kind: "PersistentVolumeClaim",
+  plural: "persistentvolumeclaims",
+};
+
+/** The one table behind the bindings, the RBAC, repair and the audit. */
+export const LABELLED_KINDS: readonly LabelledKind[] = [
+  POD,
+  SECRET,
+  { group: "", version: "v1", kind: "Service", plural: "services", selectors: "services" },
+  CLAIM,
+  { group: "networking.k8s.io", version: "v1", kind: "Ingress", plural: "ingresses", selectors: "ingresses" },
+  { group: "cozystack.io", version: "v1alpha1", kind: "WorkloadMonitor", plural: "workloadmonitors" },
+];
+
+export const NAMESPACE: Required<Resource> = { group: "", version: "v1", kind: "Namespace", plural: "namespaces" };
+export const DEFINITION: Required<Resource> = {
+  group: "cozystack.io",
+  version: "v1alpha1",
+  kind: "ApplicationDefinition",
+  plural: "applicationdefinitions",
+};
+export const SCHEDULING_CLASS_KIND: Required<Resource> = {
+  group: "cozystack.io",
+  version: "v1alpha1",
+  kind: "SchedulingClass",
+  plural: "schedulingclasses",
+};
+
+export const HELM_RELEASE: GroupKind = { group: "helm.toolkit.fluxcd.io", kind: "HelmRelease" };
+export const VIRTUAL_MACHINE: Required<Resource> = {
+  group: "kubevirt.io",
+  version: "v1",
+  kind: "VirtualMachine",
+  plural: "virtualmachines",
+};
+
+/** The type of the Secrets in which Helm stores its releases. */
+export const HELM_STORAGE_TYPE = "helm.sh/release.v1";

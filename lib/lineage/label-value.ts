@@ -1,0 +1,18 @@
+import { createHash } from "node:crypto";
+
+const LONGEST = 63;
+const HASH_LENGTH = 10;
+
+export const isLabelValue = (value: string): boolean =>
+  value.length <= LONGEST && /^([A-Za-z0-9]([\w.-]*[A-Za-z0-9])?)?$/.test(value);
+
+/** Users' objects store the result, so it must stay the same from release to release. */
+export function toLabelValue(value: string): string {
+  if (isLabelValue(value)) return value;
+  const hash = createHash("sha256").update(value).digest("hex").slice(0, HASH_LENGTH);
+  const stem = value
+    .slice(0, LONGEST - HASH_LENGTH - 1)
+    .replace(/[^\w.-]/g, "-")
+    .replace(/^[_.-]+|[_.-]+$/g, "");
+  return stem ? `${stem}-${hash}` : hash;
+}

@@ -1,0 +1,28 @@
+import type { Identity, StringMap } from "./object";
+
+export const MARKER = "internal.cozystack.io/managed-by-cozystack";
+export const TENANT_RESOURCE = "internal.cozystack.io/tenantresource";
+export const APPLICATION_GROUP = "apps.cozystack.io/application.group";
+export const APPLICATION_KIND = "apps.cozystack.io/application.kind";
+export const APPLICATION_NAME = "apps.cozystack.io/application.name";
+export const COZYSTACK_LABELS = [MARKER, APPLICATION_GROUP, APPLICATION_KIND, APPLICATION_NAME, TENANT_RESOURCE];
+
+export const ROOT_GROUP = "lineage.pepr.dev/root.group";
+export const ROOT_KIND = "lineage.pepr.dev/root.kind";
+export const ROOT_NAME = "lineage.pepr.dev/root.name";
+export const ROOT_LABELS = [ROOT_GROUP, ROOT_KIND, ROOT_NAME];
+
+export const SYSTEM_NAMESPACE = "cozystack.io/system";
+export const SCHEDULING_CLASS = "scheduler.cozystack.io/scheduling-class";
+
+export const applicationLabels = ({ group, kind, name }: Identity): StringMap => ({
+  [APPLICATION_GROUP]: group,
+  [APPLICATION_KIND]: kind,
+  [APPLICATION_NAME]: name,
+});
+
+/** The application that a set of labels names, if it has all three parts. */
+export function labelledApplication(labels: StringMap): Identity | undefined {
+  const { [APPLICATION_GROUP]: group, [APPLICATION_KIND]: kind, [APPLICATION_NAME]: name } = labels;
+  return group && kind && name ? { group, kind, name } : undefined;
+}

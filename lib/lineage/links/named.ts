@@ -1,0 +1,30 @@
+import { isKind, type GroupKind, type LineageObject } from "../object";
+import type { Edge, Link } from "./link";
+
+/** "On this kind, this label or annotation names an object of that kind, in the same namespace." */
+export interface LinkDeclaration {
+  /** Absent for any kind. */
+  readonly from?: GroupKind | undefined;
+  readonly source: "label" | "annotation";
+  readonly key: string;
+  readonly to: GroupKind;
+}
+
+export function namedLink(
+  name: string,
+  { from, source, key, to }: LinkDeclaration,
+  checks?: (object: LineageObject) => Omit<Edge, "target">,
+): Link {
+  return {
+    name,
+    inferred: true,
+    annotations: source === "annotation" ? [key] : [],
+    edges(object) {
+      const value = (source === "label" ? object.labels : object.annotations)[key];
+      if (typeof value !== "string" || !value || (from && !isKind(object, from))) return [];
+      // A Cluster carries its own name in the label that points at it.
+      if (value === object.name && isKind(object, to)) return [];
+      return [{ target: { group: to.group, kind: to.kind, name: value }, ...checks?.(object) }];
+    },
+  };
+}

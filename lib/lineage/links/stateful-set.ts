@@ -1,0 +1,40 @@
+import { at, list, strings, text } from "../json";
+import { CLAIM } from "../kinds";
+import { isKind, type LineageObject } from "../object";
+import type { Edge, Link } from "./link";
+
+/** A claim template's name and a StatefulSet's name both end up in DNS labels. */
+const LONGEST_PART = 63;
+
+const spec = (whole: unknown): unknown => ({
+  templates: list(at(whole, "volumeClaimTemplates")).map(template => text(at(template, "metadata", "name"))),
+  matchLabels: strings(at(whole, "selector", "matchLabels")),
+});
+
+const toEdge = (claim: LineageObject, template: string, name: string): Edge => ({
+  target: { group: "apps", kind: "StatefulSet", name },
+  spec,
+  guess: true,
+  verify(set) {
+    if (!list(at(set.spec, "templates")).includes(template)) return `it has no claim template ${template}`;
+    const unmet = Object.entries(strings(at(set.spec, "matchLabels"))).find(
+      ([key, value]) => claim.labels[key] !== value,
+    );
+    return unmet && `the claim lacks its label ${unmet.join("=")}`;
+  },
+});
+
+/** A claim is named `<template>-<set>-<ordinal>`. Both parts may hold hyphens, so each split is tried by name. */
+export const statefulSetLink: Link = {
+  name: "stateful-set",
+  inferred: true,
+  edges(claim) {
+    // The controller copies the set's matchLabels to each claim; without labels there is nothing to check.
+    if (!isKind(claim, CLAIM) || Object.keys(claim.labels).length === 0) return [];
+    const stem = /^(.+)-(?:0|[1-9]\d*)$/.exec(claim.name)?.[1] ?? "";
+    return [...stem.matchAll(/-/g)]
+      .map(({ index }) => ({ template: stem.slice(0, index), name: stem.slice(index + 1) }))
+      .filter(parts => Object.values(parts).every(part => part.length > 0 && part.length <= LONGEST_PART))
+      .map(({ template, name }) => toEdge(claim, template, name));
+  },
+};

@@ -1,0 +1,88 @@
+import type { Attributed, Finding } from "./examine";
+import { toLabelValue } from "./label-value";
+import { applicationLabels, MARKER, ROOT_GROUP, ROOT_KIND, ROOT_NAME, TENANT_RESOURCE } from "./labels";
+import type { LineageObject, StringMap } from "./object";
+import type { Root } from "./roots";
+
+/** All that lineage can change on an object. It lists only what differs; a null annotation is removed. */
+export interface Plan {
+  readonly labels: StringMap;
+  readonly annotations: Readonly<Record<string, string | null>>;
+  readonly schedulerName?: string | undefined;
+}
+
+export const NO_CHANGE: Plan = { labels: {}, annotations: {} };
+
+export const isEmpty = (plan: Plan): boolean =>
+  plan.schedulerName === undefined &&
+  Object.keys(plan.labels).length === 0 &&
+  Object.keys(plan.annotations).length === 0;
+
+function select<T>(map: Readonly<Record<string, T>>, test: (key: string, value: T) => boolean): Record<string, T> {
+  const result: Record<string, T> = {};
+  for (const [key, value] of Object.entries(map)) if (test(key, value)) result[key] = value;
+  return result;
+}
+
+/** The plan that brings an object to these labels and annotations. */
+export const planFor = (object: LineageObject, labels: StringMap, annotations: Plan["annotations"] = {}): Plan => ({
+  labels: select(labels, (key, value) => object.labels[key] !== value),
+  annotations: select(annotations, (key, value) => (object.annotations[key] ?? null) !== value),
+});
+
+/** The keys of `wanted` for which the object has another value. */
+export const disagreements = (object: LineageObject, wanted: StringMap): string[] =>
+  Object.keys(select(wanted, (key, value) => (object.labels[key] ?? value) !== value));
+
+export const absentLabels = (object: LineageObject, wanted: StringMap): StringMap =>
+  select(wanted, key => object.labels[key] === undefined);
+
+export const cozystackLabels = ({ application, verdict }: Attributed): StringMap => ({
+  [MARKER]: "true",
+  ...applicationLabels(application),
+  [TENANT_RESOURCE]: String(verdict.visible),
+});
+
+function planAttributed(object: LineageObject, finding: Attributed): Plan {
+  const wanted = cozystackLabels(finding);
+  if (!finding.inferred) return planFor(object, wanted);
+  // Charts select by these labels, for instance to delete their volumes; weak evidence must not rename them.
+  if (disagreements(object, applicationLabels(finding.application)).length > 0) return NO_CHANGE;
+  return planFor(object, absentLabels(object, wanted));
+}
+
+function planRoot(object: LineageObject, root: Root): Plan {
+  const labels: Record<string, string> = {};
+  const annotations: Record<string, string | null> = {};
+  for (const [key, whole] of Object.entries({
+    [ROOT_GROUP]: root.group,
+    [ROOT_KIND]: root.kind,
+    [ROOT_NAME]: root.name,
+  })) {
+    labels[key] = toLabelValue(whole);
+    annotations[key] = labels[key] === whole ? null : whole;
+  }
+  return root.inferred && disagreements(object, labels).length > 0 ? NO_CHANGE : planFor(object, labels, annotations);
+}
+
+/** What a finding writes on an object that is being labelled afresh. */
+export function planLabels(object: LineageObject, finding: Finding): Plan {
+  switch (finding.outcome) {
+    case "attributed":
+      return planAttributed(object, finding);
+    case "unowned":
+      return finding.root ? planRoot(object, finding.root) : NO_CHANGE;
+    case "unknown":
+      return NO_CHANGE;
+  }
+}
+
+/** The object as the plan leaves it. */
+export function applyPlan(object: LineageObject, plan: Plan): LineageObject {
+  const annotations = Object.entries({ ...object.annotations, ...plan.annotations });
+  return {
+    ...object,
+    labels: { ...object.labels, ...plan.labels },
+    annotations: Object.fromEntries(annotations.filter((entry): entry is [string, string] => entry[1] !== null)),
+  };
+}

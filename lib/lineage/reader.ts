@@ -1,0 +1,57 @@
+import type { Definitions } from "./definitions";
+import type { Identity, LineageObject } from "./object";
+
+export const CAUSES = [
+  "forbidden",
+  "throttled",
+  "timeout",
+  "unreachable",
+  "server",
+  "definitions",
+  "limit",
+  "incomplete",
+  "internal",
+] as const;
+
+/** Why something could not be told. `incomplete` is for readers that hold only part of a cluster. */
+export type Cause = (typeof CAUSES)[number];
+
+export interface Failure {
+  readonly status: "failed";
+  readonly cause: Cause;
+  readonly detail: string;
+}
+
+export const failure = (cause: Cause, detail: string): Failure => ({ status: "failed", cause, detail });
+
+/** "Absent" and "could not tell" are different answers. */
+export type Lookup =
+  | {
+      readonly status: "found";
+      readonly object: LineageObject;
+      /** An earlier read's copy. */ readonly reused?: boolean;
+    }
+  | { readonly status: "missing" }
+  | Failure;
+
+export const MISSING = { status: "missing" } as const;
+
+/** `any`: within the cache's lifetime. `recent`: within two seconds. `now`: read after this call began. */
+export type Freshness = "any" | "recent" | "now";
+
+export interface Query {
+  /** Ignored for a cluster-scoped kind. */
+  readonly namespace: string;
+  readonly target: Identity;
+  readonly freshness: Freshness;
+  /** Picks what to keep of the spec. Without it only metadata is read. */
+  readonly spec?: ((spec: unknown) => unknown) | undefined;
+  /** Nothing says that the target exists: its name is a guess. */
+  readonly guess?: boolean | undefined;
+}
+
+/** What the library needs of a cluster, or of a dump of one. No method rejects. */
+export interface Reader {
+  get(query: Query): Promise<Lookup>;
+  definitions(): Promise<Definitions | Failure>;
+}

@@ -1,0 +1,47 @@
+import { ROOT_LABELS, SCHEDULING_CLASS } from "./labels";
+import { certificateLink } from "./links/certificate";
+import { clusterApiLink } from "./links/cluster-api";
+import type { Link } from "./links/link";
+import { namedLink, type LinkDeclaration } from "./links/named";
+import { statefulSetLink } from "./links/stateful-set";
+import { HELM_ANNOTATIONS, type RootName } from "./roots";
+
+export interface RuleOptions {
+  readonly ignoredNamespaces: readonly string[];
+  readonly roots: readonly RootName[];
+  readonly inferredLinks: boolean;
+  readonly links: readonly LinkDeclaration[];
+}
+
+/** The settings, in the form that the walk and the plans use. */
+export interface Rules {
+  readonly ignoredNamespaces: ReadonlySet<string>;
+  readonly roots: ReadonlySet<RootName>;
+  readonly inferredLinks: readonly Link[];
+  /** Every annotation that these rules read or write: the second argument of `toObject`. */
+  readonly annotations: ReadonlySet<string>;
+}
+
+export const DEFAULT_RULE_OPTIONS: RuleOptions = {
+  ignoredNamespaces: ["default"],
+  roots: ["cozystack"],
+  inferredLinks: true,
+  links: [],
+};
+
+export function createRules(options: Partial<RuleOptions> = {}): Rules {
+  const { ignoredNamespaces, roots, inferredLinks, links } = { ...DEFAULT_RULE_OPTIONS, ...options };
+  const declared = links.map(declaration => namedLink(`${declaration.source}:${declaration.key}`, declaration));
+  const inferred = inferredLinks ? [statefulSetLink, certificateLink, clusterApiLink, ...declared] : [];
+  return {
+    ignoredNamespaces: new Set(["kube-system", "pepr-system", ...ignoredNamespaces]),
+    roots: new Set(roots),
+    inferredLinks: inferred,
+    annotations: new Set([
+      SCHEDULING_CLASS,
+      ...ROOT_LABELS,
+      ...HELM_ANNOTATIONS,
+      ...inferred.flatMap(link => link.annotations ?? []),
+    ]),
+  };
+}

@@ -1,0 +1,39 @@
+import { SCHEDULING_CLASS_KIND } from "./kinds";
+import { SCHEDULING_CLASS } from "./labels";
+import type { LineageObject, StringMap } from "./object";
+import { NO_CHANGE, planFor, type Plan } from "./plan";
+import type { Reader } from "./reader";
+import { describeFailure } from "./wording";
+
+export const SCHEDULER = "cozystack-scheduler";
+
+export interface Scheduling {
+  readonly plan: Plan;
+  readonly warning?: string;
+}
+
+/** Hands a new Pod to Cozystack's scheduler if its namespace names a SchedulingClass that exists. */
+export async function planScheduling(
+  pod: LineageObject,
+  schedulerName: string | undefined,
+  namespaceLabels: StringMap,
+  reader: Reader,
+): Promise<Scheduling> {
+  const name = namespaceLabels[SCHEDULING_CLASS];
+  if (!name) return { plan: NO_CHANGE };
+  const target = { group: SCHEDULING_CLASS_KIND.group, kind: SCHEDULING_CLASS_KIND.kind, name };
+  const lookup = await reader.get({ namespace: "", target, freshness: "recent", guess: true });
+  switch (lookup.status) {
+    case "found":
+      return {
+        plan: {
+          ...planFor(pod, {}, { [SCHEDULING_CLASS]: name }),
+          schedulerName: schedulerName === SCHEDULER ? undefined : SCHEDULER,
+        },
+      };
+    case "missing":
+      return { plan: NO_CHANGE };
+    case "failed":
+      return { plan: NO_CHANGE, warning: `scheduler left as it is: ${describeFailure(target, lookup)}` };
+  }
+}

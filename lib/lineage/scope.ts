@@ -1,0 +1,57 @@
+import { NAMESPACE, POD } from "./kinds";
+import { COZYSTACK_LABELS, MARKER, SYSTEM_NAMESPACE } from "./labels";
+import { isKind, type Identity, type LineageObject, type StringMap } from "./object";
+import type { Failure, Reader } from "./reader";
+import type { Rules } from "./rules";
+
+/** Why lineage leaves an object alone without walking from it. */
+export type Skip =
+  | "subresource"
+  | "ignored-namespace"
+  | "system-namespace"
+  | "opted-out"
+  | "settled"
+  | "labelled"
+  | "terminating";
+
+export interface Skipped {
+  readonly outcome: "skipped";
+  readonly skip: Skip;
+}
+
+/** What keeps both admission and repair away from an object, as far as no lookup is needed. */
+export function skipObject(object: LineageObject, rules: Rules): Skip | undefined {
+  if (object.namespace === undefined || rules.ignoredNamespaces.has(object.namespace)) return "ignored-namespace";
+  // Charts set the marker to "" on Secrets that must be writable before the webhook is up.
+  return (object.labels[MARKER] ?? "true") === "true" ? undefined : "opted-out";
+}
+
+/** What else spares a write the walk. `old` holds the labels before an UPDATE. */
+export function skipWrite(object: LineageObject, old: StringMap | undefined): Skip | undefined {
+  // Some operators set application.name themselves, and would fight a second opinion for ever.
+  if (old?.[MARKER] !== undefined && object.labels[MARKER] !== undefined) return "settled";
+  // A Pod's labels may be copies from a template, and firewall rules select by them.
+  return !isKind(object, POD) && COZYSTACK_LABELS.every(key => object.labels[key] !== undefined)
+    ? "labelled"
+    : undefined;
+}
+
+export interface Namespace {
+  readonly status: "found";
+  readonly labels: StringMap;
+  readonly system: boolean;
+}
+
+export const namespaceOf = (object: LineageObject): Identity => ({
+  group: NAMESPACE.group,
+  kind: NAMESPACE.kind,
+  name: object.namespace ?? "",
+});
+
+/** The object's namespace. One that does not exist has no labels. */
+export async function readNamespace(object: LineageObject, reader: Reader): Promise<Namespace | Failure> {
+  const lookup = await reader.get({ namespace: "", target: namespaceOf(object), freshness: "recent", guess: true });
+  if (lookup.status === "failed") return lookup;
+  const labels = lookup.status === "found" ? lookup.object.labels : {};
+  return { status: "found", labels, system: labels[SYSTEM_NAMESPACE] === "true" };
+}

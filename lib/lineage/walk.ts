@@ -1,0 +1,136 @@
+import { HELM_STORAGE_TYPE, SECRET } from "./kinds";
+import { claimedApplication, isProven } from "./links/application";
+import { capkLink } from "./links/capk";
+import { fluxLink } from "./links/flux";
+import type { Edge, Link } from "./links/link";
+import { ownerLink } from "./links/owner";
+import { isKind, keyOf, type Identity, type LineageObject } from "./object";
+import { failure, type Freshness, type Lookup, type Reader } from "./reader";
+import type { Rules } from "./rules";
+import type { Arrival, Hop } from "./trace";
+
+export const MAX_HOPS = 32;
+export const MAX_OBJECTS = 256;
+
+const TOO_DEEP = failure("limit", `the chain is longer than ${MAX_HOPS} hops`);
+const TOO_MANY = failure("limit", `the walk passed ${MAX_OBJECTS} objects`);
+
+const ended = ({ arrival }: Hop): boolean => arrival.status === "missing" || arrival.status === "refused";
+
+/** How fresh a copy must be before the walk may stop at it; nothing where it leads on. */
+function freshnessToTrust(arrival: Arrival): Freshness | undefined {
+  // The object may have been replaced since the copy was taken.
+  if (arrival.status === "refused") return "now";
+  // Controllers adopt objects just after creating them, so an old copy of a dead end proves little.
+  const deadEnd = arrival.status === "followed" && arrival.hops.every(hop => hop.inferred || ended(hop));
+  return deadEnd ? "recent" : undefined;
+}
+
+/** A metadata-only read leaves the type out, so Helm's naming scheme stands in for it. */
+const isHelmStorage = (object: LineageObject): boolean =>
+  isKind(object, SECRET) &&
+  (object.type ? object.type === HELM_STORAGE_TYPE : object.name.startsWith("sh.helm.release.v1."));
+
+class Walk {
+  readonly #lookups = new Map<string, Lookup>();
+  readonly #visits = new Map<string, readonly Hop[] | "open">();
+
+  constructor(
+    private readonly namespace: string,
+    private readonly reader: Reader,
+    private readonly rules: Rules,
+  ) {}
+
+  /** The hops from `object`: those of the first step that applies, after those of the steps that were turned down. */
+  async from(object: LineageObject, depth: number): Promise<Hop[]> {
+    this.#visits.set(keyOf(object), "open");
+    if (object.owners.length > 0) return this.#follow(ownerLink, object, depth);
+
+    const hops = await this.#follow(capkLink, object, depth);
+    const applied = (): boolean => hops.some(hop => hop.link !== "application" && hop.arrival.status !== "refused");
+    if (applied()) return hops;
+
+    const application = this.rules.roots.has("cozystack") ? claimedApplication(object) : undefined;
+    if (application) {
+      const arrival = depth > MAX_HOPS ? TOO_DEEP : await this.#confirm(application, object);
+      hops.push({ link: "application", inferred: false, target: application, arrival });
+      if (!hops.every(ended)) return hops;
+    }
+
+    hops.push(...(await this.#follow(fluxLink, object, depth)));
+    if (applied() || object.namespace === undefined || isHelmStorage(object)) return hops;
+
+    for (const link of this.rules.inferredLinks) {
+      hops.push(...(await this.#follow(link, object, depth)));
+      if (!hops.every(ended)) break;
+    }
+    return hops;
+  }
+
+  async #follow(link: Link, object: LineageObject, depth: number): Promise<Hop[]> {
+    const hops: Hop[] = [];
+    for (const edge of link.edges(object, this.namespace)) {
+      const arrival = await this.#arrive(link, edge, depth);
+      hops.push({ link: link.name, inferred: link.inferred ?? false, target: edge.target, arrival });
+      if (arrival === TOO_MANY) break;
+    }
+    return hops;
+  }
+
+  async #arrive(link: Link, edge: Edge, depth: number): Promise<Arrival> {
+    if (edge.refusal) return { status: "refused", reason: edge.refusal };
+    if (this.#visits.get(keyOf(edge.target)) === "open") return { status: "cycle" };
+    if (depth > MAX_HOPS) return TOO_DEEP;
+
+    const lookup = await this.#read(edge, "any");
+    const visitsBefore = this.#visits.size;
+    const arrival = await this.#enter(link, edge, lookup, depth);
+    const freshness = lookup.status === "found" && lookup.reused && freshnessToTrust(arrival);
+    if (!freshness) return arrival;
+
+    const again = await this.#read(edge, freshness);
+    if (again.status === "found" && JSON.stringify(again.object) === JSON.stringify(lookup.object)) return arrival;
+    for (const key of [...this.#visits.keys()].slice(visitsBefore)) this.#visits.delete(key);
+    return this.#enter(link, edge, again, depth);
+  }
+
+  async #enter(link: Link, edge: Edge, lookup: Lookup, depth: number): Promise<Arrival> {
+    if (lookup.status !== "found") return lookup;
+    const { object } = lookup;
+    const reason =
+      link !== ownerLink && object.namespace === undefined ? "it is not in a namespace" : edge.verify?.(object);
+    if (reason) return { status: "refused", reason };
+
+    const key = keyOf(object);
+    const visit = this.#visits.get(key);
+    if (visit && visit !== "open") return { status: "seen", object, hops: visit };
+    const hops = await this.from(object, depth + 1);
+    this.#visits.set(key, hops);
+    return { status: "followed", object, hops };
+  }
+
+  async #confirm(application: Identity, release: LineageObject): Promise<Arrival> {
+    const definitions = await this.reader.definitions();
+    if (definitions.status === "failed") return definitions;
+    if (isProven(application, release, definitions)) return { status: "application" };
+    const lookup = await this.#read({ target: application, guess: true }, "any");
+    if (lookup.status !== "found") return lookup;
+    return lookup.object.namespace === undefined
+      ? { status: "refused", reason: "it is not in a namespace" }
+      : { status: "application" };
+  }
+
+  async #read({ target, spec, guess }: Edge, freshness: Freshness): Promise<Lookup> {
+    const key = spec ? `spec:${keyOf(target)}` : keyOf(target);
+    const earlier = this.#lookups.get(key);
+    if (earlier && freshness === "any") return earlier;
+    if (!earlier && this.#lookups.size >= MAX_OBJECTS) return TOO_MANY;
+    const lookup = await this.reader.get({ namespace: this.namespace, target, freshness, spec, guess });
+    this.#lookups.set(key, lookup);
+    return lookup;
+  }
+}
+
+/** Follows the links from an object, never out of its namespace, and returns the trace. */
+export const walk = (object: LineageObject, reader: Reader, rules: Rules): Promise<readonly Hop[]> =>
+  new Walk(object.namespace ?? "", reader, rules).from(object, 1);
