@@ -1,0 +1,84 @@
+import { indexDefinitions, toDefinition, type Definition, type Definitions } from "../lineage/definitions";
+import { DEFINITION } from "../lineage/kinds";
+import { failure, type Failure } from "../lineage/reader";
+import { Flights } from "./flights";
+import { collectionPath } from "./paths";
+import type { Transport } from "./transport";
+import { listByName, View } from "./view";
+
+/** While there is no watch, a list stands in for it this long. A change must count within a second. */
+const LISTED_MS = 700;
+/** Leaves an admission the time to go on with the last copy. */
+const LIST_TIMEOUT_MS = 1500;
+
+const SOURCE = { collection: { path: collectionPath(DEFINITION), whole: true }, parse: toDefinition };
+
+/** Reads the ApplicationDefinitions once. A cluster without the CRD has none. */
+export async function listDefinitions(transport: Transport, timeoutMs?: number): Promise<Definition[] | Failure> {
+  const { listing, items } = await listByName(transport, SOURCE, { ...(timeoutMs && { timeoutMs }) });
+  return listing.status === "failed" ? failure("definitions", listing.detail) : [...items.values()];
+}
+
+/** The ApplicationDefinitions as they are now: from a watch, or from a list whenever the watch is down. */
+export class LiveDefinitions {
+  readonly #view: View<Definition>;
+  readonly #flights = new Flights<Definitions | Failure>();
+  readonly #listeners: ((definitions: Definitions) => void)[] = [];
+  #last: { readonly definitions: Definitions; at: number } | undefined;
+
+  constructor(
+    private readonly transport: Transport,
+    onHealth: (trouble: Failure | undefined) => void,
+  ) {
+    this.#view = new View(transport, {
+      ...SOURCE,
+      onChange: () => this.#keep(indexDefinitions(this.#view.items.values()), performance.now()),
+      onHealth,
+    });
+  }
+
+  /** Seconds since the definitions were last known to be current; since the start if they never were. */
+  get age(): number {
+    return this.peek() ? 0 : (performance.now() - (this.#last?.at ?? 0)) / 1000;
+  }
+
+  /** The definitions, if they are current without a read. */
+  peek(): Definitions | undefined {
+    if (!this.#last) return undefined;
+    if (this.#view.live) {
+      this.#last.at = performance.now();
+      return this.#last.definitions;
+    }
+    return performance.now() - this.#last.at < LISTED_MS ? this.#last.definitions : undefined;
+  }
+
+  read(): Promise<Definitions | Failure> {
+    return this.#flights.join("", async () => {
+      const at = performance.now();
+      const listed = await listDefinitions(this.transport, this.#last && LIST_TIMEOUT_MS);
+      // The watch may have come back meanwhile, with newer news.
+      const current = this.#view.live ? this.peek() : undefined;
+      if (current) return current;
+      if (Array.isArray(listed)) return this.#keep(indexDefinitions(listed), at);
+      return this.#last ? { ...this.#last.definitions, stale: true } : listed;
+    });
+  }
+
+  onChange(listener: (definitions: Definitions) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  start(): void {
+    this.#view.start();
+  }
+
+  stop(): void {
+    this.#view.stop();
+  }
+
+  #keep(definitions: Definitions, at: number): Definitions {
+    this.#last = { definitions, at };
+    for (const listener of this.#listeners) listener(definitions);
+    return definitions;
+  }
+}

@@ -1,0 +1,98 @@
+import { at, list, text } from "../lineage/json";
+import { HELM_STORAGE_TYPE, SECRET } from "../lineage/kinds";
+import { isKind, type GroupKind } from "../lineage/object";
+import { failure, MISSING, type Failure } from "../lineage/reader";
+import { METADATA_LIST, withQuery } from "./paths";
+import { toFailure, type Transport } from "./transport";
+
+const PAGE_SIZE = 500;
+const PAGE_TIMEOUT_MS = 30_000;
+
+export interface Collection {
+  readonly path: string;
+  /** Whole objects, not only their metadata. */
+  readonly whole?: boolean;
+  readonly labelSelector?: string | undefined;
+  readonly fieldSelector?: string | undefined;
+}
+
+export interface ListOptions {
+  readonly pageSize?: number;
+  readonly timeoutMs?: number;
+}
+
+export type Page = {
+  readonly status: "found";
+  readonly items: readonly unknown[];
+  readonly resourceVersion: string;
+  readonly next?: string | undefined;
+  readonly remaining?: number | undefined;
+};
+
+/** `missing`: the cluster does not have this kind. */
+export type Listing = { readonly status: "found"; readonly resourceVersion: string } | typeof MISSING | Failure;
+
+/** Metadata leaves out a Secret's type, so Helm's storage Secrets are listed apart to be known as such. */
+export const partsOf = (kind: GroupKind): readonly { readonly fieldSelector?: string; readonly type?: string }[] =>
+  isKind(kind, SECRET)
+    ? [
+        { fieldSelector: `type!=${HELM_STORAGE_TYPE}`, type: "other" },
+        { fieldSelector: `type=${HELM_STORAGE_TYPE}`, type: HELM_STORAGE_TYPE },
+      ]
+    : [{}];
+
+export async function listPage(
+  transport: Transport,
+  collection: Collection,
+  options: ListOptions = {},
+  token?: string,
+): Promise<Page | typeof MISSING | Failure> {
+  const { path, whole, labelSelector, fieldSelector } = collection;
+  const reply = await transport.request({
+    path: withQuery(path, {
+      labelSelector,
+      fieldSelector,
+      limit: String(options.pageSize ?? PAGE_SIZE),
+      continue: token,
+    }),
+    accept: whole ? "application/json" : METADATA_LIST,
+    timeoutMs: options.timeoutMs ?? PAGE_TIMEOUT_MS,
+  });
+  if (reply.status === "failed") return reply;
+  if (reply.code === 404) return MISSING;
+
+  const metadata = at(reply.json, "metadata");
+  const next = text(at(metadata, "continue")) || undefined;
+  // The snapshot was compacted away in mid-list; the server offers to go on from the same key in a newer one.
+  if (reply.code === 410 && next && next !== token) return listPage(transport, collection, options, next);
+  if (reply.code !== 200) return toFailure(reply);
+
+  const resourceVersion = text(at(metadata, "resourceVersion"));
+  if (resourceVersion === undefined) return failure("server", "the answer is not a list");
+  const remaining = at(metadata, "remainingItemCount");
+  return {
+    status: "found",
+    items: list(at(reply.json, "items")),
+    resourceVersion,
+    next,
+    remaining: typeof remaining === "number" ? remaining : undefined,
+  };
+}
+
+/** Hands over a collection page by page, and asks for the next only when `onPage` is done. */
+export async function listAll(
+  transport: Transport,
+  collection: Collection,
+  onPage: (page: Page) => void | Promise<void>,
+  options?: ListOptions,
+): Promise<Listing> {
+  let first: string | undefined;
+  for (let token: string | undefined; ; ) {
+    const page = await listPage(transport, collection, options, token);
+    if (page.status !== "found") return page;
+    first ??= page.resourceVersion;
+    token = page.next;
+    await onPage(page);
+    if (!token) return { status: "found", resourceVersion: first };
+  }
+}

@@ -1,0 +1,40 @@
+import type { LabelledKind } from "../lineage/kinds";
+import type { LinkDeclaration } from "../lineage/links/named";
+import type { GroupKind } from "../lineage/object";
+import { Expected, type Parser } from "./parsers";
+
+const KIND = "[A-Z][A-Za-z0-9]*";
+const DNS_LABEL = "[a-z0-9](?:[a-z0-9-]*[a-z0-9])?";
+const GROUP = `${DNS_LABEL}(?:\\.${DNS_LABEL})*`;
+const QUALIFIED_KIND = `${KIND}(?:\\.${GROUP})?`;
+const KEY = `(?:${GROUP}/)?[A-Za-z0-9](?:[\\w.-]{0,61}[A-Za-z0-9])?`;
+
+const EXTRA_KIND = new RegExp(`^(${KIND})\\s*=\\s*(${DNS_LABEL})(?:\\.(${GROUP}))?$`);
+const LINK = new RegExp(`^(\\*|${QUALIFIED_KIND})\\s+(\\w+)\\s*:\\s*(${KEY})\\s*->\\s*(${QUALIFIED_KIND})$`);
+
+/** kubectl copies a whole Secret into this one, and lineage keeps every annotation that a link reads. */
+const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+/** The plural is spelled out because the webhook's rules and the RBAC are built without a cluster to ask. */
+export const extraKind: Parser<LabelledKind> = value => {
+  const [, kind, plural, group = ""] = EXTRA_KIND.exec(value) ?? [];
+  if (!kind || !plural) throw new Expected("Kind=plural.group, such as ConfigMap=configmaps or Job=jobs.batch");
+  return { group, kind, plural };
+};
+
+function toGroupKind(qualified: string): GroupKind {
+  const [kind = "", ...group] = qualified.split(".");
+  return { group: group.join("."), kind };
+}
+
+export const linkDeclaration: Parser<LinkDeclaration> = value => {
+  const [, from, word, key, to] = LINK.exec(value) ?? [];
+  const source = word?.toLowerCase();
+  if (!from || !key || !to || (source !== "label" && source !== "annotation")) {
+    throw new Expected(
+      '"Kind.group label:KEY -> Kind.group" (or annotation:KEY; * for any kind on the left; no group for a core kind)',
+    );
+  }
+  if (key === LAST_APPLIED) throw new Expected("a link by a key that cannot hold a Secret's data");
+  return { from: from === "*" ? undefined : toGroupKind(from), source, key, to: toGroupKind(to) };
+};

@@ -1,0 +1,72 @@
+import { isIP } from "node:net";
+import { uniqWith } from "ramda";
+import { LABELLED_KINDS, type LabelledKind } from "../lineage/kinds";
+import { isKind } from "../lineage/object";
+import { ROOT_NAMES } from "../lineage/roots";
+import { DEFAULT_RULE_OPTIONS, type RuleOptions } from "../lineage/rules";
+import { extraKind, linkDeclaration } from "./declarations";
+import { Expected, integer, keyword, listOf, namespaceName, type Parser } from "./parsers";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface Settings extends RuleOptions {
+  readonly port: number;
+  /** Absent for every interface. */
+  readonly host: string | undefined;
+  readonly cacheTtlSeconds: number;
+  readonly kinds: readonly LabelledKind[];
+  readonly repair: "on" | "report" | "off";
+  readonly repairRate: number;
+  readonly sweepSeconds: number;
+  readonly networkCheck: "warn" | "deny" | "off";
+  readonly globalNamespaces: readonly string[];
+}
+
+export class SettingsError extends Error {}
+
+const address: Parser<string> = value => {
+  if (isIP(value) || value === "localhost") return value;
+  throw new Expected("an IP address, or localhost");
+};
+
+const roots: Parser<RuleOptions["roots"]> = value => {
+  const names = listOf(keyword(...ROOT_NAMES))(value);
+  if (names.length === 0) throw new Expected(`at least one of ${ROOT_NAMES.join(", ")}`);
+  return names;
+};
+
+/** Throws a SettingsError that names the variable and what it takes. */
+export function readSettings(environment: Environment): Settings {
+  function read<T>(name: string, parse: Parser<T>, fallback: T): T {
+    // package.json may hold a number where an environment could not.
+    const raw: unknown = environment[name];
+    if (raw === undefined) return fallback;
+    try {
+      if (typeof raw !== "string") throw new Expected("text, in quotes");
+      return parse(raw.trim());
+    } catch (error) {
+      if (!(error instanceof Expected)) throw error;
+      throw new SettingsError(`${name} is ${JSON.stringify(raw)}, but it takes ${error.message}`);
+    }
+  }
+
+  return {
+    port: read("LINEAGE_PORT", integer(1, 65_535), 3000),
+    host: read("LINEAGE_HOST", address, undefined),
+    ignoredNamespaces: read(
+      "LINEAGE_IGNORED_NAMESPACES",
+      listOf(namespaceName),
+      DEFAULT_RULE_OPTIONS.ignoredNamespaces,
+    ),
+    cacheTtlSeconds: read("LINEAGE_CACHE_TTL_SECONDS", integer(0, 86_400), 60),
+    inferredLinks: read("LINEAGE_INFERRED_LINKS", keyword("on", "off"), "on") === "on",
+    links: read("LINEAGE_LINKS", listOf(linkDeclaration), DEFAULT_RULE_OPTIONS.links),
+    roots: read("LINEAGE_ROOTS", roots, DEFAULT_RULE_OPTIONS.roots),
+    kinds: uniqWith(isKind, [...LABELLED_KINDS, ...read("LINEAGE_EXTRA_KINDS", listOf(extraKind), [])]),
+    repair: read("LINEAGE_REPAIR", keyword("on", "report", "off"), "on"),
+    repairRate: read("LINEAGE_REPAIR_WRITES_PER_SECOND", integer(1, 100_000), 200),
+    sweepSeconds: read("LINEAGE_SWEEP_SECONDS", integer(1, 86_400), 600),
+    networkCheck: read("LINEAGE_NETWORK_CHECK", keyword("warn", "deny", "off"), "warn"),
+    globalNamespaces: read("LINEAGE_GLOBAL_NAMESPACES", listOf(namespaceName), ["default"]),
+  };
+}
