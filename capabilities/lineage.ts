@@ -1,0 +1,25 @@
+import { Capability } from "pepr";
+import type { Hooks } from "../lib/admission/pepr-types";
+import { CAPABILITY_NAME, Webhook } from "../lib/admission/webhook";
+import { whenKind } from "../lib/runtime/binding";
+import type { Runtime } from "../lib/runtime/runtime";
+
+/** Labels each object with its application as it is written. */
+export class Lineage extends Capability {
+  readonly #webhook: Webhook;
+
+  constructor(runtime: Runtime) {
+    super({ name: CAPABILITY_NAME, description: "Labels objects with the application they belong to" });
+    this.#webhook = new Webhook(runtime);
+    for (const kind of runtime.settings.kinds) {
+      whenKind(this, kind)
+        .IsCreatedOrUpdated()
+        .Mutate(request => this.#webhook.mutate(kind, request));
+    }
+  }
+
+  /** The options for `PeprModule`. Pass every capability of the module, so that each still sees its objects whole. */
+  hooks(capabilities: readonly Capability[]): Hooks {
+    return this.#webhook.hooks(capabilities.filter(capability => capability !== this));
+  }
+}

@@ -1,0 +1,32 @@
+import { metricsCollector } from "pepr";
+import { Counter, Gauge, Histogram, Registry } from "prom-client";
+
+const PREFIX = "pepr_lineage_";
+
+/** The module's metrics. Pepr's collector has no labelled counter and no histogram, so these are appended to its page. */
+export class Metrics {
+  readonly #registry = new Registry();
+
+  serve(): void {
+    const own = metricsCollector.getMetrics;
+    metricsCollector.getMetrics = async () => `${await own()}\n${await this.#registry.metrics()}`;
+  }
+
+  counter<L extends string>(name: string, help: string, ...labelNames: L[]): Counter<L> {
+    return new Counter({ name: PREFIX + name, help, labelNames, registers: [this.#registry] });
+  }
+
+  /** Read at each scrape. */
+  gauge(name: string, help: string, read: () => number): void {
+    const gauge: Gauge = new Gauge({
+      name: PREFIX + name,
+      help,
+      registers: [this.#registry],
+      collect: () => gauge.set(read()),
+    });
+  }
+
+  histogram(name: string, help: string, buckets: number[]): Histogram {
+    return new Histogram({ name: PREFIX + name, help, buckets, registers: [this.#registry] });
+  }
+}
