@@ -2,6 +2,19 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    projects: [{ test: { name: "unit", include: ["test/unit/**/*.test.mjs"] } }],
+    // End-to-end files mostly wait, each on a control plane of its own.
+    maxWorkers: 3,
+    projects: [
+      { test: { name: "unit", include: ["test/unit/**/*.test.mjs"], testTimeout: 60_000 } },
+      {
+        test: {
+          name: "e2e",
+          include: ["test/e2e/**/*.test.mjs"],
+          globalSetup: "test/support/global-setup.mjs",
+          testTimeout: 240_000,
+          hookTimeout: 240_000,
+        },
+      },
+    ],
   },
 });

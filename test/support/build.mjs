@@ -1,0 +1,37 @@
+import fs from "node:fs";
+import path from "node:path";
+import { ROOT, run, scratchFolder } from "./processes.mjs";
+
+const SOURCES = ["package.json", "pepr.ts", "capabilities", "lib"];
+const OUTPUTS = [
+  "dist/pepr-lineage.js",
+  "dist/pepr-module-lineage.yaml",
+  "dist/package/lib/index.js",
+  "dist/gitops/kustomization.yaml",
+];
+
+function changedAt(file) {
+  const stat = fs.statSync(file, { throwIfNoEntry: false });
+  const inside = stat?.isDirectory() ? fs.readdirSync(file).map(name => changedAt(path.join(file, name))) : [];
+  return Math.max(stat?.mtimeMs ?? 0, ...inside);
+}
+
+export async function buildIfStale() {
+  const times = files => files.map(file => changedAt(path.join(ROOT, file)));
+  if (Math.min(...times(OUTPUTS)) > Math.max(...times(SOURCES))) return;
+  console.error("Building the module...");
+  await run("npm", ["run", "build"], { cwd: ROOT });
+}
+
+/** A copy of the project to build in, since `pepr build`, `dev` and `deploy` all rewrite `dist` and the sources. */
+export function copyProject(settings = {}) {
+  const folder = scratchFolder();
+  const files = [...SOURCES, "tsconfig.json", "tsconfig.package.json", "eslint.config.mjs", ".prettierrc.json"];
+  for (const file of files) fs.cpSync(path.join(ROOT, file), path.join(folder, file), { recursive: true });
+  fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(folder, "node_modules"));
+  const file = path.join(folder, "package.json");
+  const json = JSON.parse(fs.readFileSync(file, "utf8"));
+  Object.assign(json.pepr.env, settings);
+  fs.writeFileSync(file, JSON.stringify(json, null, 2));
+  return folder;
+}

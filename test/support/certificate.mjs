@@ -1,0 +1,28 @@
+import { generateKeyPairSync, randomBytes } from "node:crypto";
+import net from "node:net";
+import forge from "node-forge";
+
+const DAY = 86_400_000;
+const NAMES = ["localhost", "127.0.0.1", "pepr-lineage.pepr-system.svc"];
+
+/** A self-signed certificate that is its own authority. */
+export function createCertificate({ days = 90 } = {}) {
+  const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs1", format: "pem" });
+  const privateKey = forge.pki.privateKeyFromPem(key);
+  const certificate = forge.pki.createCertificate();
+  const subject = [{ name: "commonName", value: `pepr-lineage test ${randomBytes(4).toString("hex")}` }];
+  certificate.publicKey = forge.pki.setRsaPublicKey(privateKey.n, privateKey.e);
+  certificate.serialNumber = `01${randomBytes(8).toString("hex")}`;
+  certificate.validity = { notBefore: new Date(Date.now() - 30 * DAY), notAfter: new Date(Date.now() + days * DAY) };
+  certificate.setSubject(subject);
+  certificate.setIssuer(subject);
+  certificate.setExtensions([
+    { name: "basicConstraints", cA: true },
+    {
+      name: "subjectAltName",
+      altNames: NAMES.map(name => (net.isIP(name) ? { type: 7, ip: name } : { type: 2, value: name })),
+    },
+  ]);
+  certificate.sign(privateKey, forge.md.sha256.create());
+  return { key, cert: forge.pki.certificateToPem(certificate) };
+}

@@ -1,0 +1,169 @@
+// Plays the kubelet: runs a built bundle with its manifest's own account, environment and webhook rules.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { parseAllDocuments } from "yaml";
+import { send } from "./http.mjs";
+import { CRDS, installKinds, KINDS, untilServed } from "./kinds.mjs";
+import { freePort, launch, ROOT, until, untilReady } from "./processes.mjs";
+
+const API_PATH = "test";
+const ACCESS_KINDS = [
+  "Namespace",
+  "CustomResourceDefinition",
+  "ServiceAccount",
+  "ClusterRole",
+  "ClusterRoleBinding",
+  "Role",
+  "RoleBinding",
+];
+const CONFIGURATIONS = "/apis/admissionregistration.k8s.io/v1";
+
+export const parseObjects = yaml => parseAllDocuments(yaml).map(document => document.toJS());
+
+export const apply = (plane, items, ...flags) =>
+  plane.kubectl(["apply", ...flags, "-f", "-"], { input: JSON.stringify({ apiVersion: "v1", kind: "List", items }) });
+
+export const kustomize = async (plane, folder) => parseObjects((await plane.kubectl(["kustomize", folder])).stdout);
+
+/** The sum of a metric's samples that have these labels. */
+export function sample(page, name, labels = {}) {
+  const wanted = Object.entries(labels).map(([key, value]) => `${key}="${value}"`);
+  const lines = page
+    .split("\n")
+    .filter(line => line.split(/[{ ]/)[0] === name && wanted.every(label => line.includes(label)));
+  return lines.reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
+}
+
+let started = 0;
+
+/** Starts any Pepr bundle, and waits until it serves. */
+export async function startBundle(plane, bundle, env = {}, { ready = true } = {}) {
+  const port = env.LINEAGE_PORT ?? String(await freePort());
+  const defaults = {
+    LINEAGE_HOST: "127.0.0.1",
+    PEPR_API_PATH: API_PATH,
+    SSL_KEY_PATH: plane.keyFile,
+    SSL_CERT_PATH: plane.certFile,
+  };
+  const child = launch(process.execPath, [bundle], {
+    log: plane.file(`module-${++started}.log`),
+    env: { ...plane.env, ...defaults, ...env, LINEAGE_PORT: port },
+  });
+  const url = `https://127.0.0.1:${port}`;
+  const urlOf = verb => `${url}/${verb}/${env.PEPR_API_PATH ?? API_PATH}`;
+  if (ready) await untilReady(child, async () => assert.equal((await send(`${url}/healthz`)).status, 200));
+  const metrics = async () => (await send(`${url}/metrics`)).text;
+  return {
+    ...child,
+    port,
+    url,
+    urlOf,
+    metrics,
+    metric: async (name, labels) => sample(await metrics(), `pepr_lineage_${name}`, labels),
+    /** Sends a review straight to the process. Gives the response, with its patch decoded. */
+    async review(review, verb = "mutate") {
+      const { status, text } = await send(urlOf(verb), { body: JSON.stringify(review) });
+      assert.equal(status, 200, text);
+      const { response } = JSON.parse(text);
+      return { ...response, patch: response.patch && JSON.parse(Buffer.from(response.patch, "base64")) };
+    },
+  };
+}
+
+const PROBE = {
+  name: "probe.example.com",
+  admissionReviewVersions: ["v1"],
+  sideEffects: "None",
+  failurePolicy: "Fail",
+  // The condition is an error, so the request fails inside the API server and this address is never dialled.
+  matchConditions: [{ name: "probe", expression: "object.absent == 1" }],
+  clientConfig: { url: "https://127.0.0.1/" },
+  rules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["podtemplates"] }],
+};
+
+/**
+ * Replaces webhook configurations, and waits until the API server uses them. It loads them in the order written, so
+ * a marker written after them, which fails a request that nothing else makes, shows when it has.
+ */
+export async function setWebhooks(plane, kind, name, webhooks) {
+  const collection = `${CONFIGURATIONS}/${kind.toLowerCase()}s`;
+  const put = (itemName, items) =>
+    plane.api(
+      "PATCH",
+      `${collection}/${itemName}?fieldManager=test&force=true`,
+      { apiVersion: "admissionregistration.k8s.io/v1", kind, metadata: { name: itemName }, webhooks: items },
+      "application/apply-patch+yaml",
+    );
+  const template = { metadata: { name: "probe" }, template: { spec: KINDS.Pod.spec } };
+  const probe = () => plane.api("POST", "/api/v1/namespaces/kube-system/podtemplates?dryRun=All", template);
+
+  if (webhooks) await put(name, webhooks);
+  else await plane.api("DELETE", `${collection}/${name}`).catch(error => assert.equal(error.status, 404));
+  await put("probe", [PROBE]);
+  await until(() => assert.rejects(probe, /absent/));
+  await plane.api("DELETE", `${collection}/probe`);
+  await until(probe);
+}
+
+/** Applies a build's accounts and rights. `gitops` is true for the base, or the folder of an overlay. */
+export async function installModule(plane, { gitops = false, project = ROOT, uuid = "lineage", proxy } = {}) {
+  const dist = path.join(project, "dist");
+  const objects = gitops
+    ? await kustomize(plane, gitops === true ? path.join(dist, "gitops") : gitops)
+    : parseObjects(fs.readFileSync(path.join(dist, `pepr-module-${uuid}.yaml`), "utf8"));
+  await apply(
+    plane,
+    objects.filter(({ kind }) => ACCESS_KINDS.includes(kind)),
+  );
+  // In a cluster, Pepr's launcher does this.
+  await plane.api("GET", `${CRDS}/peprstores.pepr.dev`).then(
+    () => untilServed(plane, KINDS.PeprStore),
+    () => installKinds(plane, ["PeprStore"]),
+  );
+
+  const configurations = objects.filter(({ kind }) => kind.endsWith("WebhookConfiguration"));
+  const podOf = role =>
+    objects.find(({ kind, metadata }) => kind === "Deployment" && metadata.labels["pepr.dev/controller"] === role).spec
+      .template.spec;
+
+  async function tokenOf(role, spec = {}) {
+    const account = `/api/v1/namespaces/pepr-system/serviceaccounts/${podOf(role).serviceAccountName}`;
+    return (await plane.api("POST", `${account}/token`, { spec })).status.token;
+  }
+
+  return {
+    objects,
+    tokenOf,
+    /** Starts the process of the "admission" or the "watcher" Deployment. */
+    async start(role, env = {}, options = {}) {
+      const declared = podOf(role).containers[0].env.map(({ name, value }) => [name, value]);
+      const KUBECONFIG = plane.writeKubeconfig(
+        `${role}-${++started}.kubeconfig`,
+        options.user ?? { token: await tokenOf(role) },
+        (options.proxy ?? proxy)?.url,
+      );
+      return startBundle(
+        plane,
+        path.join(dist, `pepr-${uuid}.js`),
+        { ...Object.fromEntries(declared), KUBECONFIG, ...env },
+        options,
+      );
+    },
+    /** Registers the manifest's webhooks, with only their address changed. */
+    async register({ urlOf }, ca = plane.tls.cert) {
+      for (const { kind, metadata, webhooks } of configurations) {
+        const clientConfig = { url: urlOf(kind.startsWith("Mutating") ? "mutate" : "validate"), caBundle: btoa(ca) };
+        await setWebhooks(
+          plane,
+          kind,
+          metadata.name,
+          webhooks.map(webhook => ({ ...webhook, clientConfig })),
+        );
+      }
+    },
+    async unregister() {
+      for (const { kind, metadata } of configurations) await setWebhooks(plane, kind, metadata.name);
+    },
+  };
+}

@@ -1,0 +1,83 @@
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { installEnvtest } from "./envtest.mjs";
+
+const MINOR = "1.34";
+const KUBERNETES = `${MINOR}.3`;
+const PACKAGES = [
+  `kubernetes-server=${KUBERNETES}`,
+  `kubernetes-client=${KUBERNETES}`,
+  "etcd=3.4.16",
+  "kubernetes-helm=4.2.0",
+];
+const REQUIRED = ["etcd", "kube-apiserver", "kubectl"];
+/** envtest lacks these. The tests that need them are skipped without them, except in CI. */
+const OPTIONAL = ["kube-controller-manager", "helm"];
+
+function locate(name, folders) {
+  return folders
+    .map(folder => path.resolve(folder, name))
+    .find(file => fs.statSync(file, { throwIfNoEntry: false })?.isFile() && fs.statSync(file).mode & 0o111);
+}
+
+/** Finds the control plane's programs, installing them if need be. Gives each one's path by name. */
+export async function findPrograms({ env = process.env, say = console.error, envtestIndex } = {}) {
+  const cache = path.join(env.XDG_CACHE_HOME || path.join(env.HOME ?? os.homedir(), ".cache"), "pepr-lineage");
+  const conda = path.join(cache, `conda-${KUBERNETES}`);
+  const envtest = path.join(cache, `envtest-${MINOR}`);
+  const onPath = (env.PATH ?? "").split(path.delimiter).filter(Boolean);
+  const sources = [
+    env.KUBEBUILDER_ASSETS ? [env.KUBEBUILDER_ASSETS] : [],
+    onPath,
+    [path.join(conda, "bin")],
+    [envtest],
+  ];
+  const needed = env.CI ? [...REQUIRED, ...OPTIONAL] : REQUIRED;
+
+  function search() {
+    // etcd and kubectl come from where kube-apiserver does, if they are there, so that the versions fit.
+    const folders = [...(sources.find(source => locate("kube-apiserver", source)) ?? []), ...sources.flat()];
+    const programs = Object.fromEntries([...REQUIRED, ...OPTIONAL].map(name => [name, locate(name, folders)]));
+    return needed.every(name => programs[name]) ? programs : undefined;
+  }
+
+  function installWith(manager) {
+    const program = locate(manager, onPath);
+    if (!program) throw new Error("not on PATH");
+    say(`Installing ${PACKAGES.join(" ")} with ${manager}...`);
+    fs.rmSync(conda, { recursive: true, force: true });
+    const args = ["create", "--yes", "--prefix", conda, "--override-channels", "--channel", "conda-forge", ...PACKAGES];
+    const { status } = spawnSync(program, args, { stdio: ["ignore", 2, 2], env });
+    if (status === 0) return;
+    fs.rmSync(conda, { recursive: true, force: true });
+    throw new Error(`ended with status ${status}`);
+  }
+
+  const installers = {
+    micromamba: () => installWith("micromamba"),
+    mamba: () => installWith("mamba"),
+    conda: () => installWith("conda"),
+    envtest: () => installEnvtest({ folder: envtest, minor: MINOR, say, index: envtestIndex }),
+  };
+  const tried = [];
+  for (const [name, install] of Object.entries(installers)) {
+    if (search()) break;
+    try {
+      await install();
+    } catch (error) {
+      tried.push(`  ${name}: ${error.message}`);
+    }
+  }
+  const programs = search();
+  if (programs) return programs;
+  throw new Error(
+    [
+      `Cannot find or install ${needed.join(", ")}.`,
+      ...tried,
+      "Install micromamba (https://mamba.readthedocs.io) and try again, or put those programs",
+      "on PATH or in a folder named by KUBEBUILDER_ASSETS.",
+    ].join("\n"),
+  );
+}
