@@ -1,0 +1,75 @@
+import { at, text } from "../lineage/json";
+import { isKind, type GroupKind } from "../lineage/object";
+import type { Reader } from "../lineage/reader";
+import { describe, describeFailure } from "../lineage/wording";
+import { NODE_POOL, parseReference, referencesOf } from "./references";
+
+/** A NodePool or a VirtualMachine. */
+export interface NetworkUser extends GroupKind {
+  readonly namespace: string;
+  readonly spec: unknown;
+}
+
+export interface Offence {
+  readonly reference: string;
+  /** The namespace to create the network in. Absent where the reference is malformed. */
+  readonly belongsIn?: string;
+  readonly message: string;
+}
+
+export interface NetworkCheck {
+  readonly offences: readonly Offence[];
+  /** Why the launcher's namespace is not known, so that references to other namespaces went unchecked. */
+  readonly unchecked?: string | undefined;
+}
+
+const spec = (whole: unknown): unknown => ({
+  infraNamespace: at(whole, "platform", "kubevirt", "credentials", "infraNamespace"),
+});
+
+async function launcherNamespace(
+  user: NetworkUser,
+  reader: Reader,
+): Promise<{ namespace?: string; unchecked?: string }> {
+  const { namespace } = user;
+  if (!isKind(user, NODE_POOL)) return { namespace };
+  const target = { group: NODE_POOL.group, kind: "HostedCluster", name: text(at(user.spec, "clusterName")) ?? "" };
+  const lookup = await reader.get({ namespace, target, freshness: "recent", spec });
+  switch (lookup.status) {
+    case "found":
+      return {
+        namespace: text(at(lookup.object.spec, "infraNamespace")) || `${namespace}-${target.name.replaceAll(".", "-")}`,
+      };
+    case "missing":
+      return { unchecked: `${describe(target)} does not exist in ${namespace}` };
+    case "failed":
+      return { unchecked: describeFailure(target, lookup) };
+  }
+}
+
+/** Finds the networks that Multus, with namespace isolation, would refuse the launcher Pod. It reads only if it must. */
+export async function checkNetworks(
+  user: NetworkUser,
+  reader: Reader,
+  globalNamespaces: readonly string[],
+): Promise<NetworkCheck> {
+  const suspects = [...new Set(referencesOf(user, user.spec))]
+    .map(reference => ({ reference, parsed: parseReference(reference) }))
+    .filter(({ parsed }) => !parsed || (parsed.namespace !== "" && !globalNamespaces.includes(parsed.namespace)));
+  const launcher = suspects.some(({ parsed }) => parsed) ? await launcherNamespace(user, reader) : {};
+
+  const offences = suspects.flatMap(({ reference, parsed }): Offence[] => {
+    const network = `network ${JSON.stringify(reference)}`;
+    if (!parsed) return [{ reference, message: `${network} is malformed: write NAME or NAMESPACE/NAME` }];
+    const belongsIn = launcher.namespace;
+    if (belongsIn === undefined || belongsIn === parsed.namespace) return [];
+    return [
+      {
+        reference,
+        belongsIn,
+        message: `${network} is out of the launcher Pod's reach: create it in namespace ${belongsIn} and refer to it there`,
+      },
+    ];
+  });
+  return { offences, unchecked: launcher.unchecked };
+}
