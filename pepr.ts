@@ -1,7 +1,6 @@
 import { PeprModule } from "pepr";
-import { Lineage } from "./capabilities/lineage";
+import { Lineage, Networks, Repair, Runtime } from "./capabilities";
 import { quietPepr } from "./lib/runtime/log";
-import { Runtime } from "./lib/runtime/runtime";
 import { serve } from "./lib/server/serve";
 import { SettingsError } from "./lib/settings/settings";
 import { description, pepr } from "./package.json";
@@ -10,7 +9,7 @@ try {
   quietPepr("warn");
   const runtime = new Runtime({ pepr });
   const lineage = new Lineage(runtime);
-  const capabilities = [lineage];
+  const capabilities = [lineage, new Repair(runtime), new Networks(runtime)];
   serve(
     new PeprModule({ description, pepr }, capabilities, { ...lineage.hooks(capabilities), deferStart: true }),
     runtime,

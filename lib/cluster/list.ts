@@ -32,8 +32,14 @@ export type Page = {
 /** `missing`: the cluster does not have this kind. */
 export type Listing = { readonly status: "found"; readonly resourceVersion: string } | typeof MISSING | Failure;
 
+/** A share of a kind's objects, and the Secret type that they all have. */
+export interface Part {
+  readonly fieldSelector?: string;
+  readonly type?: string;
+}
+
 /** Metadata leaves out a Secret's type, so Helm's storage Secrets are listed apart to be known as such. */
-export const partsOf = (kind: GroupKind): readonly { readonly fieldSelector?: string; readonly type?: string }[] =>
+export const partsOf = (kind: GroupKind): readonly Part[] =>
   isKind(kind, SECRET)
     ? [
         { fieldSelector: `type!=${HELM_STORAGE_TYPE}`, type: "other" },

@@ -12,13 +12,15 @@ const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2000;
 const ABSENT_PAUSE_MS = 3000;
 
+export type EventType = "ADDED" | "MODIFIED" | "DELETED";
+
 export interface WatchHandler {
   /** Catches up by listing, and says what to watch and from which version. Called first, and after each gap. */
   sync(): Promise<
     | Exclude<Listing, { status: "found" }>
     | { readonly status: "found"; readonly resourceVersion: string; readonly collection: Collection }
   >;
-  onEvent(type: "ADDED" | "MODIFIED" | "DELETED", json: unknown): void;
+  onEvent(type: EventType, json: unknown): void;
   /** Called when things start to fail, and with nothing when they work again. */
   onHealth(trouble: Failure | undefined): void;
 }

@@ -1,0 +1,95 @@
+import { LRUCache } from "lru-cache";
+import { TENANT_RESOURCE } from "../lineage/labels";
+import type { Failure } from "../lineage/reader";
+import type { Review } from "../lineage/review";
+import { describe } from "../lineage/wording";
+import { loggerFor } from "../runtime/log";
+import type { Runtime } from "../runtime/runtime";
+import type { Item } from "./item";
+import type { Event, Writer } from "./writer";
+
+const RESULTS = ["patched", "reported", "outdated", "failed", "contested"] as const;
+type Result = (typeof RESULTS)[number];
+
+const subjectOf = ({ object }: Item): object => ({ namespace: object.namespace, object: describe(object) });
+
+/** Tells operators what repair does: in metrics, log lines and Events. */
+export class Reporter {
+  readonly #log = loggerFor("repair");
+  readonly #repairs;
+  /** The last thing said of each object, so that a retry or a sweep does not say it again. */
+  readonly #said = new LRUCache<string, string>({ max: 10_000 });
+
+  constructor(
+    runtime: Runtime,
+    private readonly writer: Writer,
+  ) {
+    this.#repairs = runtime.metrics.counter("repairs_total", "Repairs, made or not", "kind", "result");
+    for (const { kind } of runtime.settings.kinds) for (const result of RESULTS) this.#repairs.inc({ kind, result }, 0);
+  }
+
+  patched(item: Item, { finding, plan }: Review): void {
+    this.#count(item, "patched");
+    this.#said.delete(item.key);
+    const from = item.object.labels[TENANT_RESOURCE];
+    const to = plan.labels[TENANT_RESOURCE];
+    // An object that had no such label and stays hidden has not changed for its tenant.
+    if (finding.outcome !== "attributed" || to === undefined || (from === undefined && to === "false")) {
+      return this.#log.debug({ ...subjectOf(item), labels: plan.labels }, "Labelled");
+    }
+    const { reason } = finding.verdict;
+    this.#log.info({ ...subjectOf(item), from: from ?? "unset", to, reason }, "Changed tenantresource");
+    this.#record(item, {
+      type: "Normal",
+      reason: "TenantVisibilityChanged",
+      message: `tenantresource changed from ${from ?? "unset"} to ${to}: ${reason}`,
+    });
+  }
+
+  wouldPatch(item: Item, { plan }: Review): void {
+    if (!this.#isNews(item, JSON.stringify(plan))) return;
+    this.#count(item, "reported");
+    this.#log.info({ ...subjectOf(item), labels: plan.labels }, "Would repair, but LINEAGE_REPAIR is report");
+  }
+
+  outdated(item: Item): void {
+    this.#count(item, "outdated");
+  }
+
+  failed(item: Item, { cause, detail }: Failure): void {
+    this.#count(item, "failed");
+    if (this.#isNews(item, cause)) this.#log.warn({ ...subjectOf(item), cause }, `Cannot repair: ${detail}`);
+  }
+
+  contested(item: Item, { plan }: Review, pauseMs: number): void {
+    if (!this.#isNews(item, "contested")) return;
+    this.#count(item, "contested");
+    const message = `Something keeps undoing ${Object.keys(plan.labels).join(", ")}; the next repair waits ${Math.ceil(pauseMs / 1000)} s`;
+    this.#log.warn(subjectOf(item), message);
+    this.#record(item, { type: "Warning", reason: "LineageContested", message });
+  }
+
+  drifted(item: Item, { finding, drift }: Review): void {
+    if (finding.outcome !== "attributed") return;
+    this.#log.warn(
+      { ...subjectOf(item), labels: drift },
+      `Its labels disagree with its owners, which lead to ${describe(finding.application)}`,
+    );
+  }
+
+  #count({ object }: Item, result: Result): void {
+    this.#repairs.inc({ kind: object.kind, result });
+  }
+
+  #isNews({ key }: Item, news: string): boolean {
+    const known = this.#said.get(key) === news;
+    this.#said.set(key, news);
+    return !known;
+  }
+
+  #record(item: Item, event: Event): void {
+    void this.writer
+      .record(item, event)
+      .then(failure => failure && this.#log.warn(subjectOf(item), `Cannot store an Event: ${failure.detail}`));
+  }
+}
