@@ -26,6 +26,8 @@ export default [
         "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
         "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
         "@typescript-eslint/no-confusing-void-expression": "off",
+        // The Kubernetes client declares its plain data as classes.
+        "@typescript-eslint/no-misused-spread": "off",
       }),
     },
   },

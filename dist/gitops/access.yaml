@@ -1,0 +1,210 @@
+# Written by `npm run build`. Change it with an overlay, not by hand.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: pepr-lineage
+  namespace: pepr-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: pepr-lineage
+rules:
+  - apiGroups:
+      - "*"
+    resources:
+      - "*"
+    verbs:
+      - get
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - cozystack.io
+    resources:
+      - applicationdefinitions
+      - schedulingclasses
+    verbs:
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: pepr-lineage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: pepr-lineage
+subjects:
+  - kind: ServiceAccount
+    name: pepr-lineage
+    namespace: pepr-system
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: pepr-lineage-watcher
+  namespace: pepr-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: pepr-lineage-watcher
+rules:
+  - apiGroups:
+      - "*"
+    resources:
+      - "*"
+    verbs:
+      - get
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - cozystack.io
+    resources:
+      - applicationdefinitions
+      - schedulingclasses
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+      - secrets
+      - services
+      - persistentvolumeclaims
+    verbs:
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - networking.k8s.io
+    resources:
+      - ingresses
+    verbs:
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - cozystack.io
+    resources:
+      - workloadmonitors
+    verbs:
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: pepr-lineage-watcher
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: pepr-lineage-watcher
+subjects:
+  - kind: ServiceAccount
+    name: pepr-lineage-watcher
+    namespace: pepr-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: pepr-lineage-store
+  namespace: pepr-system
+rules:
+  - apiGroups:
+      - pepr.dev
+    resources:
+      - peprstores
+    resourceNames:
+      - pepr-lineage-store
+      - pepr-lineage-schedule
+    verbs:
+      - create
+      - get
+      - list
+      - patch
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: pepr-lineage-store
+  namespace: pepr-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: pepr-lineage-store
+subjects:
+  - kind: ServiceAccount
+    name: pepr-lineage
+    namespace: pepr-system
+  - kind: ServiceAccount
+    name: pepr-lineage-watcher
+    namespace: pepr-system
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata:
+  name: pepr-lineage
+spec:
+  type: Limited
+  limited:
+    nominalConcurrencyShares: 20
+    lendablePercent: 0
+    limitResponse:
+      type: Queue
+      queuing:
+        queues: 16
+        handSize: 4
+        queueLengthLimit: 50
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: pepr-lineage
+spec:
+  matchingPrecedence: 700
+  priorityLevelConfiguration:
+    name: pepr-lineage
+  distinguisherMethod:
+    type: ByNamespace
+  rules:
+    - subjects:
+        - kind: ServiceAccount
+          serviceAccount:
+            name: pepr-lineage
+            namespace: pepr-system
+      resourceRules:
+        - verbs:
+            - "*"
+          apiGroups:
+            - "*"
+          resources:
+            - "*"
+          namespaces:
+            - "*"
+          clusterScope: true
+      nonResourceRules:
+        - verbs:
+            - get
+          nonResourceURLs:
+            - "*"

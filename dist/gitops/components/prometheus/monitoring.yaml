@@ -1,0 +1,93 @@
+# Written by `npm run build`. Change it with an overlay, not by hand.
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: pepr-lineage
+  namespace: pepr-system
+spec:
+  selector:
+    matchLabels:
+      pepr.dev/uuid: lineage
+  endpoints:
+    - port: https
+      scheme: https
+      path: /metrics
+      tlsConfig:
+        serverName: pepr-lineage.pepr-system.svc
+        ca:
+          secret:
+            name: pepr-lineage-tls
+            key: ca.crt
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: pepr-lineage
+  namespace: pepr-system
+spec:
+  groups:
+    - name: pepr-lineage
+      rules:
+        - alert: PeprLineageAdmissionDown
+          expr: absent(up{job="pepr-lineage"} == 1)
+          for: 2m
+          labels:
+            severity: critical
+          annotations:
+            summary: No admission replica answers. With failurePolicy Fail, writes are refused.
+        - alert: PeprLineageWatcherDown
+          expr: absent(up{job="pepr-lineage-watcher"} == 1)
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: The watcher does not answer, so nothing is repaired.
+        - alert: PeprLineageUnknownOutcomes
+          expr: sum by (cause) (rate(pepr_lineage_unknown_total[5m])) > 0
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: Objects are admitted unlabelled; the cause is {{ $labels.cause }}.
+        - alert: PeprLineageSlowWalks
+          expr: histogram_quantile(0.99, sum by (le) (rate(pepr_lineage_walk_duration_seconds_bucket[5m]))) > 0.5
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: One admission in a hundred takes over half a second.
+        - alert: PeprLineageDefinitionsStale
+          expr: max(pepr_lineage_definitions_age_seconds) > 60
+          for: 2m
+          labels:
+            severity: critical
+          annotations:
+            summary: The ApplicationDefinitions cannot be read, so tenant access is neither granted nor revoked.
+        - alert: PeprLineageRepairFailing
+          expr: sum by (kind) (rate(pepr_lineage_repairs_total{result="failed"}[5m])) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: Repairs of {{ $labels.kind }} objects keep failing.
+        - alert: PeprLineageRepairContested
+          expr: sum by (kind) (increase(pepr_lineage_repairs_total{result="contested"}[30m])) > 0
+          for: 0m
+          labels:
+            severity: warning
+          annotations:
+            summary: Another controller keeps undoing the repair of a {{ $labels.kind }}.
+        - alert: PeprLineageBacklog
+          expr: max(pepr_lineage_repair_backlog) > 5000
+          for: 30m
+          labels:
+            severity: warning
+          annotations:
+            summary: Repair does not keep up.
+        - alert: PeprLineageDrift
+          expr: max(pepr_lineage_drifted_objects) > 0
+          for: 1h
+          labels:
+            severity: info
+          annotations:
+            summary: "{{ $value }} objects have application labels that disagree with their owners."

@@ -1,0 +1,42 @@
+const rate = (metric: string, by: string): string => `sum by (${by}) (rate(pepr_lineage_${metric}[$__rate_interval]))`;
+const walkTime = (quantile: number): string =>
+  `histogram_quantile(${quantile}, ${rate("walk_duration_seconds_bucket", "le")})`;
+
+/** Title, unit, and each query by its legend. */
+const PANELS: readonly (readonly [string, string, Record<string, string>])[] = [
+  ["Admissions by outcome", "reqps", { "{{outcome}}": rate("admissions_total", "outcome") }],
+  ["Admissions by kind", "reqps", { "{{kind}}": rate("admissions_total", "kind") }],
+  ["Unknown outcomes", "reqps", { "{{cause}}": rate("unknown_total", "cause") }],
+  ["Walk time", "s", { p50: walkTime(0.5), p99: walkTime(0.99) }],
+  ["Cache lookups", "ops", { "{{result}}": rate("cache_lookups_total", "result") }],
+  ["Cached owners", "short", { "{{pod}}": "pepr_lineage_cache_entries" }],
+  ["API requests", "reqps", { "{{method}} {{result}}": rate("api_requests_total", "method, result") }],
+  ["Age of the definitions", "s", { "{{pod}}": "pepr_lineage_definitions_age_seconds" }],
+  ["Memory", "bytes", { "{{pod}}": "pepr_lineage_resident_memory_bytes" }],
+  ["Repairs", "ops", { "{{result}}": rate("repairs_total", "result") }],
+  ["Repair backlog", "short", { objects: "max(pepr_lineage_repair_backlog)" }],
+  ["Drifted objects", "short", { objects: "max(pepr_lineage_drifted_objects)" }],
+];
+
+const datasource = { type: "prometheus", uid: "${datasource}" };
+
+export const DASHBOARD = {
+  uid: "pepr-lineage",
+  title: "pepr-lineage",
+  schemaVersion: 39,
+  time: { from: "now-6h", to: "now" },
+  templating: { list: [{ name: "datasource", label: "Data source", type: "datasource", query: "prometheus" }] },
+  panels: PANELS.map(([title, unit, queries], index) => ({
+    id: index + 1,
+    type: "timeseries",
+    title,
+    datasource,
+    gridPos: { x: (index % 3) * 8, y: Math.floor(index / 3) * 8, w: 8, h: 8 },
+    fieldConfig: { defaults: { unit, min: 0 }, overrides: [] },
+    targets: Object.entries(queries).map(([legendFormat, expr], position) => ({
+      refId: String.fromCharCode(65 + position),
+      expr,
+      legendFormat,
+    })),
+  })),
+};

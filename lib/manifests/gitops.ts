@@ -1,0 +1,45 @@
+import { createRules } from "../lineage/rules";
+import type { Settings } from "../settings/settings";
+import { access } from "./access";
+import { certificate } from "./certificate";
+import { COMPONENTS } from "./components";
+import { toYaml, type Files } from "./files";
+import { shared } from "./shared";
+import { NAME, NAMESPACE, Stock } from "./stock";
+import { webhooks } from "./webhooks";
+import { BUNDLE, MODULE, workloads } from "./workloads";
+
+/** Turns the output of `pepr build` into a kustomize base with no key and nothing random in it. */
+export function deriveGitops(manifest: string, bundle: string, settings: Settings): Files {
+  const stock = new Stock(manifest);
+  const resources = {
+    "shared.yaml": toYaml(...shared(stock)),
+    "access.yaml": toYaml(...access(stock, settings.kinds)),
+    "certificate.yaml": toYaml(...certificate(stock)),
+    "workloads.yaml": toYaml(...workloads(stock)),
+    "webhooks.yaml": toYaml(...webhooks(stock, createRules(settings))),
+  };
+  // Pepr ships the bundle through gzip, whose bytes differ between machines.
+  stock.take("Secret", `${NAME}-module`);
+  stock.assertAllTaken();
+
+  return {
+    "kustomization.yaml": toYaml({
+      apiVersion: "kustomize.config.k8s.io/v1beta1",
+      kind: "Kustomization",
+      resources: Object.keys(resources),
+      configMapGenerator: [
+        // Flux's post-build substitution would take the bundle's `${...}` for variables.
+        {
+          name: MODULE,
+          namespace: NAMESPACE,
+          files: [BUNDLE],
+          options: { annotations: { "kustomize.toolkit.fluxcd.io/substitute": "disabled" } },
+        },
+      ],
+    }),
+    ...resources,
+    [BUNDLE]: bundle.replace(/^\/\/# sourceMappingURL=.*\n/m, ""),
+    ...Object.fromEntries(Object.entries(COMPONENTS).map(([path, content]) => [`components/${path}`, content])),
+  };
+}

@@ -1,0 +1,39 @@
+import type * as k8s from "@kubernetes/client-node";
+import { NAMESPACE, type Stock } from "./stock";
+
+/** Every Pepr module of a cluster uses these objects, so removing this one must leave them. */
+const KEEP = {
+  "kustomize.toolkit.fluxcd.io/prune": "disabled",
+  "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+};
+
+/** Pepr's launcher would apply this at each start. */
+const STORE_CRD: k8s.V1CustomResourceDefinition = {
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  metadata: { name: "peprstores.pepr.dev", annotations: KEEP },
+  spec: {
+    group: "pepr.dev",
+    scope: "Namespaced",
+    names: { kind: "PeprStore", plural: "peprstores", singular: "peprstore" },
+    versions: [
+      {
+        name: "v1",
+        served: true,
+        storage: true,
+        schema: {
+          openAPIV3Schema: {
+            type: "object",
+            properties: { data: { type: "object", additionalProperties: { type: "string" } } },
+          },
+        },
+      },
+    ],
+  },
+};
+
+export function shared(stock: Stock): object[] {
+  const namespace = stock.take("Namespace", NAMESPACE);
+  const labels = { ...namespace.metadata?.labels, "pod-security.kubernetes.io/enforce": "restricted" };
+  return [{ ...namespace, metadata: { name: NAMESPACE, labels, annotations: KEEP } }, STORE_CRD];
+}

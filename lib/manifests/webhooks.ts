@@ -1,0 +1,91 @@
+import type * as k8s from "@kubernetes/client-node";
+import { COZYSTACK_LABELS, MARKER, SYSTEM_NAMESPACE } from "../lineage/labels";
+import type { Rules } from "../lineage/rules";
+import { INJECT_CA } from "./certificate";
+import { NAME, only, required, type Stock } from "./stock";
+import { API_PATH } from "./workloads";
+
+/** The module answers within 3 s. */
+const TIMEOUT_SECONDS = 5;
+/** In base64 characters. An UPDATE carries the Secret twice, and Pepr takes 2 MB. */
+const LARGEST_SECRET = 600_000;
+
+const hasLabel = (object: string, key: string): string =>
+  `(has(${object}.metadata.labels) && '${key}' in ${object}.metadata.labels)`;
+const isCore = (kind: string): string => `(request.kind.group == '' && request.kind.kind == '${kind}')`;
+
+/** The handler's own first rules. Here they spare the write the round trip, and let it pass while the module is down. */
+const LINEAGE_CONDITIONS: k8s.V1MatchCondition[] = [
+  {
+    name: "not-opted-out",
+    expression: `!${hasLabel("object", MARKER)} || object.metadata.labels['${MARKER}'] == 'true'`,
+  },
+  {
+    name: "not-settled",
+    expression: `oldObject == null || !${hasLabel("oldObject", MARKER)} || !${hasLabel("object", MARKER)}`,
+  },
+  {
+    name: "not-labelled",
+    expression: `${isCore("Pod")} || !has(object.metadata.labels) || ![${COZYSTACK_LABELS.map(key => `'${key}'`).join(", ")}].all(key, key in object.metadata.labels)`,
+  },
+  {
+    name: "not-too-large",
+    expression: `!${isCore("Secret")} || [object, oldObject].all(o, o == null || !has(o.data) || o.data.map(key, size(o.data[key])).sum() < ${LARGEST_SECRET})`,
+  },
+];
+
+const NETWORK_CONDITIONS: k8s.V1MatchCondition[] = [
+  {
+    name: "has-extra-networks",
+    expression: [
+      "request.kind.kind == 'NodePool'",
+      "? object.?spec.platform.type.orValue('') == 'KubeVirt' && size(object.?spec.platform.kubevirt.additionalNetworks.orValue([])) > 0",
+      ": object.?spec.template.spec.networks.orValue([]).exists(n, has(n.multus) && !n.multus.?default.orValue(false))",
+    ].join(" "),
+  },
+];
+
+type Configuration = k8s.V1MutatingWebhookConfiguration | k8s.V1ValidatingWebhookConfiguration;
+
+function adapt(configuration: Configuration, verb: string, changes: Partial<k8s.V1MutatingWebhook>): object {
+  const webhook = only(configuration.webhooks, `webhook in the ${configuration.kind ?? "configuration"}`);
+  const service = required(webhook.clientConfig.service, "the webhook's Service");
+  const rules = required(webhook.rules, "the webhook's rules").map(rule => ({
+    ...rule,
+    resources: rule.resources?.filter(name => !name.includes("/")),
+    scope: "Namespaced",
+  }));
+  const clientConfig = { service: { ...service, path: `/${verb}/${API_PATH}` } };
+  return {
+    ...configuration,
+    metadata: { name: NAME, annotations: INJECT_CA },
+    webhooks: [
+      { ...webhook, admissionReviewVersions: ["v1"], clientConfig, rules, timeoutSeconds: TIMEOUT_SECONDS, ...changes },
+    ],
+  };
+}
+
+export function webhooks(stock: Stock, rules: Rules): object[] {
+  stock.take("Secret", `${NAME}-api-path`);
+  const mutating = stock.take("MutatingWebhookConfiguration", NAME);
+  const stockIgnored = only(
+    only(mutating.webhooks, "mutating webhook").namespaceSelector?.matchExpressions,
+    "namespace expression",
+  );
+  const matchExpressions = [
+    { ...stockIgnored, values: [...new Set([...(stockIgnored.values ?? []), ...rules.ignoredNamespaces])] },
+    { key: SYSTEM_NAMESPACE, operator: "NotIn", values: ["true"] },
+  ];
+  return [
+    adapt(mutating, "mutate", {
+      failurePolicy: "Fail",
+      reinvocationPolicy: "IfNeeded",
+      namespaceSelector: { matchExpressions },
+      matchConditions: LINEAGE_CONDITIONS,
+    }),
+    adapt(stock.take("ValidatingWebhookConfiguration", NAME), "validate", {
+      failurePolicy: "Ignore",
+      matchConditions: NETWORK_CONDITIONS,
+    }),
+  ];
+}

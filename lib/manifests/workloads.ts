@@ -1,0 +1,123 @@
+import type * as k8s from "@kubernetes/client-node";
+import { NAME, NAMESPACE, only, required, ShapeError, WATCHER, type Stock } from "./stock";
+
+/** Kustomize adds a hash of the content, so a new bundle rolls the Pods. */
+export const MODULE = `${NAME}-module`;
+export const BUNDLE = `${NAME}.cjs`;
+/** Pepr draws this at random. It only hides the endpoint, and in git it could not stay secret. */
+export const API_PATH = "lineage";
+
+const LAUNCHER = "/app/node_modules/pepr/dist/controller.js";
+const CONTROL_PLANE = "node-role.kubernetes.io/control-plane";
+/** Longer than the server's drain. */
+const GRACE_SECONDS = 15;
+
+const podOf = (deployment: k8s.V1Deployment): k8s.V1PodSpec =>
+  required(deployment.spec?.template.spec, "a Deployment's Pod spec");
+
+/** What both Deployments get. They are changed in place. */
+function harden(deployment: k8s.V1Deployment, account: string): k8s.V1Container {
+  const pod = podOf(deployment);
+  const container = only(pod.containers, "container");
+  if (container.command || container.args?.[0] !== LAUNCHER)
+    throw new ShapeError(`the container does not run ${LAUNCHER}`);
+  const volumes = pod.volumes ?? [];
+  const mounts = container.volumeMounts ?? [];
+  const strange = volumes.find(({ name }) => !["tls-certs", "api-path", "module"].includes(name));
+  if (strange) throw new ShapeError(`unexpected volume ${strange.name}`);
+
+  // Pepr's launcher needs the right to write CRDs, keeps SIGTERM from the module, and takes a second Node's memory.
+  container.args = [
+    `${
+      required(
+        mounts.find(({ name }) => name === "module"),
+        "the module's mount",
+      ).mountPath
+    }/${BUNDLE}`,
+  ];
+  container.volumeMounts = mounts.filter(({ name }) => name !== "api-path");
+  pod.volumes = [
+    required(
+      volumes.find(({ name }) => name === "tls-certs"),
+      "the TLS volume",
+    ),
+    { name: "module", configMap: { name: MODULE } },
+  ];
+
+  delete required(deployment.spec, "a Deployment's spec").template.metadata?.annotations;
+  pod.serviceAccountName = account;
+  pod.enableServiceLinks = false;
+  pod.terminationGracePeriodSeconds = GRACE_SECONDS;
+  pod.securityContext = { ...pod.securityContext, seccompProfile: { type: "RuntimeDefault" } };
+  container.securityContext = { ...container.securityContext, readOnlyRootFilesystem: true };
+  // A CPU limit would throttle the webhook just when many writes wait for it.
+  delete container.resources?.limits?.cpu;
+
+  const { httpGet } = required(container.readinessProbe, "the readiness probe");
+  container.startupProbe = { httpGet, periodSeconds: 2, failureThreshold: 150 };
+  container.readinessProbe = { httpGet, periodSeconds: 5, timeoutSeconds: 3 };
+  container.livenessProbe = { httpGet, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6 };
+  return container;
+}
+
+function admission(deployment: k8s.V1Deployment): object[] {
+  const container = harden(deployment, NAME);
+  container.env = [...(container.env ?? []), { name: "PEPR_API_PATH", value: API_PATH }];
+  const spec = required(deployment.spec, "a Deployment's spec");
+  const { selector } = spec;
+  spec.replicas = 2;
+  spec.strategy = { type: "RollingUpdate", rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } };
+  spec.minReadySeconds = 5;
+
+  // The webhook must also start on a single node, and where the control plane is hidden.
+  const pod = podOf(deployment);
+  pod.tolerations = [
+    { key: CONTROL_PLANE, operator: "Exists" },
+    { key: "node-role.kubernetes.io/master", operator: "Exists" },
+    { key: "CriticalAddonsOnly", operator: "Exists" },
+  ];
+  pod.affinity = {
+    nodeAffinity: {
+      preferredDuringSchedulingIgnoredDuringExecution: [
+        { weight: 50, preference: { matchExpressions: [{ key: CONTROL_PLANE, operator: "Exists" }] } },
+      ],
+    },
+  };
+  pod.topologySpreadConstraints = [
+    {
+      topologyKey: "kubernetes.io/hostname",
+      maxSkew: 1,
+      whenUnsatisfiable: "DoNotSchedule",
+      labelSelector: selector,
+      matchLabelKeys: ["pod-template-hash"],
+      nodeTaintsPolicy: "Honor",
+    },
+  ];
+
+  const budget: k8s.V1PodDisruptionBudget = {
+    apiVersion: "policy/v1",
+    kind: "PodDisruptionBudget",
+    metadata: { name: NAME, namespace: NAMESPACE },
+    spec: { selector, maxUnavailable: 1, unhealthyPodEvictionPolicy: "AlwaysAllow" },
+  };
+  return [deployment, budget];
+}
+
+/** A ServiceMonitor finds a Service by a label, and its port by name. */
+function scrapable(service: k8s.V1Service): k8s.V1Service {
+  only(service.spec?.ports, "Service port").name = "https";
+  const metadata = required(service.metadata, "a Service's metadata");
+  metadata.labels = { ...metadata.labels, "pepr.dev/uuid": "lineage" };
+  return service;
+}
+
+export function workloads(stock: Stock): object[] {
+  const watcher = stock.take("Deployment", WATCHER);
+  harden(watcher, WATCHER);
+  return [
+    ...admission(stock.take("Deployment", NAME)),
+    scrapable(stock.take("Service", NAME)),
+    watcher,
+    scrapable(stock.take("Service", WATCHER)),
+  ];
+}
