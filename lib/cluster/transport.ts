@@ -9,9 +9,9 @@ import { Credentials, type Access } from "./credentials";
 import { after, timeLeft, within, type Deadline } from "./deadline";
 
 /** With the watches and Pepr's own store, this keeps a process under 32 connections. */
-const POOL_SIZE = 20;
+const POOL_SIZE = 16;
 /** An aggregated API or a conversion webhook that hangs must leave some of the pool to the other groups. */
-const PER_GROUP = 14;
+const PER_GROUP = 12;
 const DEFAULT_RETRY_AFTER_MS = 1000;
 
 export const TIMED_OUT = failure("timeout", "the API server did not answer in time");

@@ -1,12 +1,31 @@
+import { parseDocument } from "yaml";
+import { at, isRecord, parseJson } from "../lineage/json";
+import type { Files } from "./files";
 import { ShapeError } from "./stock";
 
-const TIMEOUT = /^( +timeoutSeconds:) (?:10|\{\{.*\}\})$/m;
+const DEFAULT_SECONDS = 10;
+const TIMEOUT = new RegExp(`^( +timeoutSeconds:) (?:${DEFAULT_SECONDS}|\\{\\{.*\\}\\})$`, "m");
 
 /**
- * Makes a webhook template of Pepr's chart honour `admission.webhookTimeout`. Given a timeout in package.json, Pepr
- * would replace its digits everywhere, in the URL and the CA bundle too; so package.json has none.
+ * Gives Pepr's chart a working `admission.webhookTimeout`, and returns the files that change. With a timeout in
+ * package.json, Pepr would template its digits everywhere, in the URL and the CA bundle too; so package.json has none.
  */
-export function mendChartTimeout(template: string): string {
-  if (!TIMEOUT.test(template)) throw new ShapeError("a webhook template of the chart has no timeoutSeconds of 10");
-  return template.replace(TIMEOUT, "$1 {{ .Values.admission.webhookTimeout | default 10 }}");
+export function mendChart(read: (path: string) => string): Files {
+  const template = (path: string): [string, string] => {
+    if (!TIMEOUT.test(read(path)))
+      throw new ShapeError(`the chart's ${path} has no timeoutSeconds of ${DEFAULT_SECONDS}`);
+    return [path, read(path).replace(TIMEOUT, "$1 {{ .Values.admission.webhookTimeout }}")];
+  };
+  const values = parseDocument(read("values.yaml"));
+  values.setIn(["admission", "webhookTimeout"], DEFAULT_SECONDS);
+  const schema = parseJson(read("values.schema.json"));
+  const properties = at(schema, "definitions", "Admission", "properties");
+  if (!isRecord(properties)) throw new ShapeError("the chart's schema does not define Admission");
+  properties.webhookTimeout = { type: "integer", minimum: 1, maximum: 30 };
+
+  return {
+    ...Object.fromEntries(["templates/mutation-webhook.yaml", "templates/validation-webhook.yaml"].map(template)),
+    "values.yaml": values.toString(),
+    "values.schema.json": JSON.stringify(schema, null, 2),
+  };
 }

@@ -35,3 +35,12 @@ export function copyProject(settings = {}) {
   fs.writeFileSync(file, JSON.stringify(json, null, 2));
   return folder;
 }
+
+/** A user's overlay of the base with some of its components. */
+export function overlay(components) {
+  const folder = scratchFolder();
+  fs.cpSync(path.join(ROOT, "dist/gitops"), path.join(folder, "base"), { recursive: true });
+  const kustomization = { resources: ["base"], components: components.map(name => `base/components/${name}`) };
+  fs.writeFileSync(path.join(folder, "kustomization.yaml"), JSON.stringify(kustomization));
+  return folder;
+}

@@ -50,7 +50,7 @@ export async function startBundle(plane, bundle, env = {}, { ready = true } = {}
     log: plane.file(`module-${++started}.log`),
     env: { ...plane.env, ...defaults, ...env, LINEAGE_PORT: port },
   });
-  const url = `https://127.0.0.1:${port}`;
+  const url = `https://${env.LINEAGE_HOST ?? defaults.LINEAGE_HOST}:${port}`;
   const urlOf = verb => `${url}/${verb}/${env.PEPR_API_PATH ?? API_PATH}`;
   if (ready) await untilReady(child, async () => assert.equal((await send(`${url}/healthz`)).status, 200));
   const metrics = async () => (await send(`${url}/metrics`)).text;
@@ -143,12 +143,8 @@ export async function installModule(plane, { gitops = false, project = ROOT, uui
         options.user ?? { token: await tokenOf(role) },
         (options.proxy ?? proxy)?.url,
       );
-      return startBundle(
-        plane,
-        path.join(dist, `pepr-${uuid}.js`),
-        { ...Object.fromEntries(declared), KUBECONFIG, ...env },
-        options,
-      );
+      const bundle = path.join(dist, gitops ? "gitops/pepr-lineage.cjs" : `pepr-${uuid}.js`);
+      return startBundle(plane, bundle, { ...Object.fromEntries(declared), KUBECONFIG, ...env }, options);
     },
     /** Registers the manifest's webhooks, with only their address changed. */
     async register({ urlOf }, ca = plane.tls.cert) {

@@ -122,3 +122,12 @@ export function chains(create, namespace) {
     },
   };
 }
+
+export const nodePoolSpec = (clusterName, ...names) => ({
+  clusterName,
+  platform: { type: "KubeVirt", kubevirt: { additionalNetworks: names.map(name => ({ name })) } },
+});
+
+export const vmSpec = (...networks) => ({
+  template: { spec: { networks: networks.map((multus, index) => ({ name: `net${index}`, multus })) } },
+});

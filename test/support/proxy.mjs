@@ -5,18 +5,18 @@ import { loopbackAgent } from "./http.mjs";
 
 /**
  * Stands between a process and the API server, records its requests, and disturbs those for which `fault` returns
- * `{ delayMs }`, `{ status, headers, body }`, `{ hang }`, `{ reset }` or `{ cut }`.
+ * `{ delayMs }`, `{ after: promise }`, `{ status, headers, body }`, `{ hang }`, `{ reset }` or `{ cut }`.
  */
 export async function startProxy(plane) {
   const agent = loopbackAgent({ timeout: 4000 });
-  const watches = new Set();
+  const watches = new Map();
   const proxy = {
     requests: [],
     fault: () => undefined,
     /** Set to a function to see every chunk that the process is sent. */
     onData: undefined,
     connections: { open: 0, peak: 0 },
-    dropWatches: () => watches.forEach(response => response.destroy()),
+    dropWatches: (which = () => true) => watches.forEach((record, response) => which(record) && response.destroy()),
   };
 
   const server = https.createServer({ ...plane.tls, keepAliveTimeout: 120_000 }, async (request, response) => {
@@ -25,12 +25,14 @@ export async function startProxy(plane) {
     proxy.requests.push(record);
     const fault = proxy.fault(record) || {};
     if (fault.delayMs) await sleep(fault.delayMs);
+    await fault.after;
     if (fault.hang) return;
     if (fault.reset) return void response.destroy();
     if (fault.status) return void response.writeHead(fault.status, fault.headers).end(fault.body ?? "injected fault");
 
-    if (record.watch) watches.add(response);
+    if (record.watch) watches.set(response, record);
     const upstream = https.request(plane.url + url, { method, headers, agent }, reply => {
+      record.status = reply.statusCode;
       response.writeHead(reply.statusCode, reply.headers).flushHeaders();
       reply.on("error", () => response.destroy());
       if (fault.cut)

@@ -1,0 +1,14 @@
+import { afterAll, expect, test } from "vitest";
+import { FAULTS } from "../soak/faults.mjs";
+import { soak } from "../soak/run.mjs";
+import { cleanUp } from "../support/processes.mjs";
+
+afterAll(cleanUp);
+
+test("through every fault no label is wrong, no write is refused and no process dies; then all converges", async () => {
+  const counts = await soak({ seed: 7, writesPerFault: 12 });
+  expect(counts.faults).toBe(Object.keys(FAULTS).length);
+  // Without these the run would have proved nothing.
+  expect(counts.labelledAtAdmission).toBeGreaterThan(0);
+  expect(counts.leftToRepair).toBeGreaterThan(0);
+}, 420_000);

@@ -1,0 +1,270 @@
+import { randomBytes, X509Certificate } from "node:crypto";
+import { once } from "node:events";
+import fs from "node:fs";
+import net from "node:net";
+import path from "node:path";
+import tls from "node:tls";
+import { beforeAll, describe, expect, test } from "vitest";
+import { deriveGitops } from "../../lib/manifests/gitops";
+import { readSettings } from "../../lib/settings/settings";
+import { overlay } from "../support/build.mjs";
+import { createCertificate } from "../support/certificate.mjs";
+import { send } from "../support/http.mjs";
+import { apply, installModule, kustomize } from "../support/module.mjs";
+import { labelled, lineageOf, MARKER, nodePoolSpec, vmSpec } from "../support/objects.mjs";
+import { ROOT, until } from "../support/processes.mjs";
+import { useCluster } from "../support/suite.mjs";
+import { createTenant } from "../support/tenant.mjs";
+
+const suite = useCluster({
+  install: false,
+  kinds: ["Certificate", "Issuer", "ServiceMonitor", "PrometheusRule", "NodePool"],
+});
+const read = file => fs.readFileSync(path.join(ROOT, "dist", file), "utf8");
+const named = (kind, name = "pepr-lineage") =>
+  suite.module.objects.find(object => object.kind === kind && object.metadata.name === name);
+
+beforeAll(async () => {
+  suite.module = await installModule(suite.plane, { gitops: true });
+});
+
+describe("the files", () => {
+  const derive = edit =>
+    deriveGitops(edit(read("pepr-module-lineage.yaml")), read("pepr-lineage.js"), readSettings({}));
+
+  test("hold no key, and nothing that Pepr draws anew at each build", () => {
+    const files = derive(yaml => yaml);
+    const redrawn = derive(yaml =>
+      yaml.replace(/\b\d{13}\b/g, "1234567890123").replace(/[\w+/]{64,}=*/g, text => `X${text}`),
+    );
+    expect(redrawn).toEqual(files);
+    for (const [name, content] of Object.entries(files)) expect(read(`gitops/${name}`)).toBe(content);
+    expect(suite.module.objects.filter(({ kind }) => kind === "Secret")).toEqual([]);
+  });
+
+  test.each([
+    [
+      "a new object",
+      yaml => `${yaml}---\nkind: NetworkPolicy\nmetadata: {name: extra}\n`,
+      "unexpected NetworkPolicy extra",
+    ],
+    [
+      "a missing object",
+      yaml => yaml.replace("kind: ServiceAccount\nmetadata", "kind: Account\nmetadata"),
+      "expected one ServiceAccount pepr-lineage, found 0",
+    ],
+    ["another launcher", yaml => yaml.replaceAll("dist/controller.js", "dist/run.js"), "does not run"],
+    ["a new volume", yaml => yaml.replaceAll("name: api-path", "name: token"), "unexpected volume token"],
+  ])("are not derived from Pepr output with %s", (_, edit, message) => {
+    expect(() => derive(edit)).toThrow(new RegExp(`^Pepr's output has changed shape: .*${message}`));
+  });
+
+  test("have a bundle that needs only what Pepr's image has", () => {
+    const imports = new Set(
+      [...read("gitops/pepr-lineage.cjs").matchAll(/require\("([^"]+)"\)/g)]
+        .map(([, name]) => name)
+        .filter(name => !name.startsWith("node:")),
+    );
+    expect([...imports].sort()).toEqual([
+      "@kubernetes/client-node",
+      "kubernetes-fluent-client",
+      "pepr",
+      "prom-client",
+      "ramda",
+    ]);
+  });
+});
+
+describe("applied whole, with the module stopped", () => {
+  const deploy = async (...components) =>
+    apply(
+      suite.plane,
+      await kustomize(suite.plane, overlay(components)),
+      "--server-side",
+      "--force-conflicts",
+      "--validate=strict",
+    );
+  const refused = write => until(() => expect(write()).rejects.toThrow("failed calling webhook"));
+
+  test("the API server takes the base and every component under strict validation, with no warning", async ({
+    tenant,
+  }) => {
+    expect((await deploy("prometheus", "any-cluster", "deny", "fail-open")).stderr).toBe("");
+    await refused(() => tenant.dryRun("NodePool", "n", { spec: nodePoolSpec("hc", "a") }));
+    expect(lineageOf(await tenant.create("Pod", "passes"))).toEqual({});
+  });
+
+  test("networks reach the module only where there are extra ones", async ({ tenant }) => {
+    const aws = { platform: { ...nodePoolSpec("hc", "a/b").platform, type: "AWS" } };
+    const podNetwork = { template: { spec: { networks: [{ name: "default", pod: {} }] } } };
+    for (const spec of [undefined, {}, nodePoolSpec("hc"), aws]) await tenant.dryRun("NodePool", "n", { spec });
+    for (const spec of [undefined, podNetwork, vmSpec(), vmSpec({ networkName: "a/b", default: true })])
+      await tenant.dryRun("VirtualMachine", "vm", { spec });
+    await refused(() => tenant.dryRun("VirtualMachine", "vm", { spec: vmSpec({ networkName: "a/b" }) }));
+  });
+
+  test("the base refuses a write that needs a verdict, and passes those that do not", async ({ tenant }) => {
+    const settled = await tenant.create("Pod", "settled", { labels: labelled("Postgres", "db") });
+    await deploy();
+    await refused(() => tenant.dryRun("Secret", "s"));
+    await refused(() => tenant.dryRun("Pod", "p", { labels: labelled("Postgres", "db") }));
+    await refused(() => tenant.patch(settled, { metadata: { labels: { [MARKER]: null } } }));
+
+    const exempt = ["default", "kube-system", "pepr-system"].map(name =>
+      createTenant(suite.plane, { name, exists: true }),
+    );
+    for (const other of await Promise.all([
+      ...exempt,
+      createTenant(suite.plane, { labels: { "cozystack.io/system": "true" } }),
+    ]))
+      await other.dryRun("Secret", "s");
+    await tenant.create("Secret", "opted-out", { labels: { [MARKER]: "" } });
+    await tenant.create("Secret", "labelled", { labels: labelled("Postgres", "db") });
+    await tenant.patch(settled, { metadata: { labels: { more: "x" } } });
+    const large = await tenant.create("Secret", "large", {
+      data: { release: randomBytes(1_000_000).toString("base64") },
+    });
+    await tenant.patch(large, { metadata: { labels: { status: "deployed" } } });
+    await until(() => tenant.dryRun("NodePool", "n", { spec: nodePoolSpec("hc", "a") }));
+
+    const [webhook] = named("MutatingWebhookConfiguration").webhooks;
+    expect([webhook.reinvocationPolicy, ...webhook.rules.flatMap(({ resources }) => resources)]).toEqual([
+      "IfNeeded",
+      "pods",
+      "secrets",
+      "services",
+      "persistentvolumeclaims",
+      "ingresses",
+      "workloadmonitors",
+    ]);
+  });
+
+  test("both Pods meet the restricted level, which the namespace enforces", async () => {
+    const system = await createTenant(suite.plane, { name: "pepr-system", exists: true });
+    await expect(system.dryRun("Pod", "lax")).rejects.toThrow("restricted");
+    for (const name of ["pepr-lineage", "pepr-lineage-watcher"])
+      await system.dryRun("Pod", name, { spec: named("Deployment", name).spec.template.spec });
+  });
+
+  test("each container runs the bundle that its volume holds", () => {
+    for (const name of ["pepr-lineage", "pepr-lineage-watcher"]) {
+      const { containers, volumes } = named("Deployment", name).spec.template.spec;
+      const { dir, base } = path.posix.parse(containers[0].args[0]);
+      const mount = containers[0].volumeMounts.find(({ mountPath }) => mountPath === dir);
+      const { configMap } = volumes.find(volume => volume.name === mount.name);
+      expect(named("ConfigMap", configMap.name).data[base]).toBe(read("gitops/pepr-lineage.cjs"));
+    }
+  });
+
+  test("admission's reads have a priority level of their own", async () => {
+    const { metadata } = await suite.plane.api(
+      "GET",
+      "/apis/flowcontrol.apiserver.k8s.io/v1/prioritylevelconfigurations/pepr-lineage",
+    );
+    const headers = { authorization: `Bearer ${await suite.module.tokenOf("admission")}` };
+    for (const resource of ["/api/v1/namespaces/default/configmaps/any", "/apis/apps"]) {
+      await until(async () =>
+        expect(
+          (await send(suite.plane.url + resource, { headers })).response.headers["x-kubernetes-pf-prioritylevel-uid"],
+        ).toBe(metadata.uid),
+      );
+    }
+  });
+});
+
+test.each([
+  ["patch", "", "secrets", "tenant", undefined, [false, true]],
+  ["list", "", "secrets", "tenant", undefined, [false, true]],
+  ["create", "", "events", "tenant", undefined, [false, true]],
+  ["get", "example.com", "widgets", "tenant", "w", [true, true]],
+  ["patch", "pepr.dev", "peprstores", "pepr-system", "pepr-lineage-store", [true, true]],
+  ["patch", "pepr.dev", "peprstores", "pepr-system", "pepr-other-store", [false, false]],
+  ["patch", "apps", "deployments", "tenant", undefined, [false, false]],
+  ["delete", "", "pods", "tenant", undefined, [false, false]],
+  ["create", "apiextensions.k8s.io", "customresourcedefinitions", undefined, undefined, [false, false]],
+  ["patch", "apiextensions.k8s.io", "customresourcedefinitions", undefined, undefined, [false, false]],
+])(
+  "admission and the watcher may %s %j %s in %s named %s: %j",
+  async (verb, group, resource, namespace, name, expected) => {
+    const may = async account => {
+      const spec = {
+        user: `system:serviceaccount:pepr-system:${account}`,
+        resourceAttributes: { verb, group, resource, namespace, name },
+      };
+      return (await suite.plane.api("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", { spec })).status
+        .allowed;
+    };
+    expect([await may("pepr-lineage"), await may("pepr-lineage-watcher")]).toEqual(expected);
+  },
+);
+
+describe("running", () => {
+  beforeAll(() => suite.module.unregister());
+
+  test("a renewed certificate is served without a restart, and a broken one is not", async ({ tenant }) => {
+    const { plane, module } = suite;
+    const write = ({ key, cert }) => ({
+      SSL_KEY_PATH: plane.file("renewed.key", key),
+      SSL_CERT_PATH: plane.file("renewed.crt", cert),
+    });
+    const admission = await module.start("admission", write(plane.tls));
+    async function served() {
+      const socket = tls.connect({ host: "127.0.0.1", port: admission.port, rejectUnauthorized: false });
+      await once(socket, "secureConnect");
+      const { serialNumber } = socket.getPeerCertificate();
+      socket.destroy();
+      return serialNumber;
+    }
+    const renewed = createCertificate();
+
+    write({ key: renewed.key, cert: plane.tls.cert });
+    await until(() => expect(admission.output()).toContain("Keeping the old certificate"));
+    expect(await served()).toBe(new X509Certificate(plane.tls.cert).serialNumber);
+    write(renewed);
+    await until(async () => expect(await served()).toBe(new X509Certificate(renewed.cert).serialNumber));
+    await module.register(admission, renewed.cert);
+    expect(lineageOf(await tenant.create("Pod", "p", { owner: await tenant.replicaSet() }))).toEqual(
+      labelled("Postgres", "db"),
+    );
+    await admission.stop();
+  });
+
+  test("a rollout drops no request", async ({ tenant }) => {
+    const [old, next] = await Promise.all([1, 2].map(() => suite.module.start("admission")));
+    // As a Service does, this picks a Pod for each new connection and leaves the open ones where they are.
+    let endpoint = old;
+    const service = net.createServer(client => {
+      const backend = net.connect(endpoint.port, "127.0.0.1");
+      for (const [from, to] of [
+        [client, backend],
+        [backend, client],
+      ])
+        from.on("error", () => to.resetAndDestroy()).pipe(to);
+    });
+    await once(service.listen(0, "127.0.0.1").unref(), "listening");
+    await suite.module.register({ urlOf: verb => old.urlOf(verb).replace(old.port, service.address().port) });
+
+    const owner = await tenant.replicaSet();
+    const results = [];
+    const write = async () => {
+      while (old.running())
+        results.push(await tenant.dryRun("Pod", "p", { owner }).then(lineageOf, error => error.message));
+    };
+    const writers = Promise.all([write(), write()]);
+    await until(() => expect(results.length).toBeGreaterThan(10));
+    const exit = old.stop("SIGTERM");
+    // The endpoints lag behind the signal.
+    await until(() => expect(old.output()).toContain("Draining"));
+    const atSignal = results.length;
+    await until(() => expect(results.length).toBeGreaterThan(atSignal + 4));
+    endpoint = next;
+
+    await writers;
+    expect([await exit, new Set(results.map(result => JSON.stringify(result))).size, results[0]]).toEqual([
+      0,
+      1,
+      labelled("Postgres", "db"),
+    ]);
+    expect(await next.metric("admissions_total")).toBeGreaterThan(0);
+  });
+});

@@ -1,0 +1,3 @@
+apiVersion: v2
+name: openstack-cluster
+version: 0.1.0

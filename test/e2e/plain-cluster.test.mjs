@@ -1,0 +1,40 @@
+import { expect, test } from "vitest";
+import { DEFINITIONS, fluxLabels, labelled, lineageOf } from "../support/objects.mjs";
+import { until } from "../support/processes.mjs";
+import { useCluster } from "../support/suite.mjs";
+import { installCozystack } from "../support/tenant.mjs";
+
+const suite = useCluster({ cozystack: false, gitops: true });
+
+test("without the CRDs of Cozystack and Flux both processes are quiet, and they notice when those come", async ({
+  tenant,
+}) => {
+  const watcher = await suite.module.start("watcher");
+  const early = await tenant.create("Secret", "postgres-db-credentials", {
+    labels: fluxLabels("postgres-db", tenant.name),
+  });
+  const pod = await tenant.create("Pod", "p", { owner: await tenant.create("Deployment", "web") });
+  expect([early, pod].map(object => [lineageOf(object), object.warnings])).toEqual([
+    [{}, []],
+    [{}, []],
+  ]);
+  await until(async () => expect(await watcher.metric("sweeps_total", { kind: "Secret" })).toBeGreaterThan(0));
+  for (const child of [suite.admission, watcher])
+    expect(child.output().trim().split("\n")).toEqual([expect.stringContaining("Listening")]);
+
+  await installCozystack(suite.plane);
+  const monitor = await tenant.create("WorkloadMonitor", "m", { labels: fluxLabels("postgres-db", tenant.name) });
+  const release = await tenant.release("Postgres", "db");
+  const [{ spec }] = DEFINITIONS;
+  await until(async () =>
+    expect(lineageOf(await tenant.dryRun("Service", "postgres-db-rw", { release }))).toEqual(
+      labelled(spec.application.kind, "db", true),
+    ),
+  );
+  await until(async () =>
+    expect([await tenant.get(early), await tenant.get(monitor)].map(lineageOf)).toEqual([
+      labelled("Postgres", "db", true),
+      labelled("Postgres", "db"),
+    ]),
+  );
+});

@@ -1,0 +1,158 @@
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { startControlPlane } from "../support/control-plane.mjs";
+import { installModule } from "../support/module.mjs";
+import { labelled, lineageOf } from "../support/objects.mjs";
+import { until } from "../support/processes.mjs";
+import { startProxy } from "../support/proxy.mjs";
+import { createTenant, installCozystack } from "../support/tenant.mjs";
+import { FAULTS } from "./faults.mjs";
+
+const WRITERS = 4;
+const WRITE_PAUSE_MS = 100;
+const KINDS = ["Pod", "Secret", "Service"];
+
+/** The Park-Miller generator. */
+function seeded(seed) {
+  let state = (seed % 2_147_483_646) + 1;
+  return () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
+}
+
+/** Runs one of the module's processes as a Pod would: its token in a file, and on the same port after a restart. */
+async function supervise(plane, module, role) {
+  let anchor;
+  let count = 0;
+  const system = await createTenant(plane, { name: "pepr-system", exists: true });
+  /** Binds a new token to a new Secret and deletes the old one, which makes the API server refuse the old token. */
+  async function rotateToken() {
+    const old = anchor;
+    anchor = await system.create("Secret", `${role}-${++count}`);
+    const tokenFile = plane.file(
+      `${role}.token`,
+      await module.tokenOf(role, { boundObjectRef: { apiVersion: "v1", kind: "Secret", name: anchor.metadata.name } }),
+    );
+    if (old) await system.remove(old);
+    return tokenFile;
+  }
+  const user = { "auth-provider": { name: "tokenFile", config: { tokenFile: await rotateToken() } } };
+  const self = {
+    current: await module.start(role, {}, { user }),
+    rotateToken,
+    async restart() {
+      assert.ok(self.current.running(), `the ${role} process died:\n${self.current.output().slice(-2000)}`);
+      await self.current.stop();
+      self.current = await module.start(role, { LINEAGE_PORT: self.current.port }, { user });
+    },
+  };
+  return self;
+}
+
+/**
+ * Writes steadily while each fault strikes in a seeded order, round after round until `seconds` have passed, and
+ * throws if a promise of the module is broken. Gives the counts.
+ */
+export async function soak({ seed, seconds = 0, writesPerFault, say = () => {} }) {
+  const [order, random] = [seeded(seed), seeded(seed + 1)];
+  const plane = await startControlPlane();
+  await installCozystack(plane);
+  const proxy = await startProxy(plane);
+  const module = await installModule(plane, { gitops: true, proxy });
+  const [admission, watcher] = await Promise.all(["admission", "watcher"].map(role => supervise(plane, module, role)));
+  await module.register(admission.current);
+  const tenant = await createTenant(plane);
+
+  const expected = new Map();
+  const counts = { faults: 0, writes: 0, labelledAtAdmission: 0, leftToRepair: 0, refusedInOutage: 0 };
+  const violations = [];
+  let outages = 0;
+  let writing = true;
+
+  function inspect(object) {
+    const labels = lineageOf(object);
+    const right = isDeepStrictEqual(labels, expected.get(`${object.kind}/${object.metadata.name}`));
+    if (!right && Object.keys(labels).length > 0)
+      violations.push(`${object.metadata.name} has ${JSON.stringify(labels)}`);
+    return right;
+  }
+
+  // Each write has a chain of its own, so that no cache spares it the fault.
+  let applications = 0;
+  async function write() {
+    const name = `db${++applications}`;
+    const [kind, objectName, visible] = [
+      ["Pod", name, false],
+      ["Secret", name, false],
+      ["Secret", `postgres-${name}-credentials`, true],
+      ["Service", `postgres-${name}-rw`, true],
+    ][applications % 4];
+    const owned = applications % 7 !== 0;
+    expected.set(`${kind}/${objectName}`, owned ? labelled("Postgres", name, visible) : {});
+    const before = outages;
+    try {
+      const right = inspect(
+        await tenant.create(kind, objectName, { owner: owned ? await tenant.replicaSet(name) : undefined }),
+      );
+      counts.writes++;
+      if (owned) counts[right ? "labelledAtAdmission" : "leftToRepair"]++;
+    } catch (error) {
+      if (outages % 2 === 1 || outages !== before) counts.refusedInOutage++;
+      else violations.push(`a write was refused: ${error.message}`);
+    }
+  }
+  const writers = Array.from({ length: WRITERS }, async () => {
+    for (; writing; await sleep(WRITE_PAUSE_MS)) await write();
+  });
+
+  const stored = async () => (await Promise.all(KINDS.map(tenant.list))).flat();
+  const hold = () => {
+    const goal = counts.writes + writesPerFault;
+    return until(() => assert.ok(counts.writes >= goal, `writes have stalled: ${violations[0]}`), 180_000);
+  };
+  /** The API server or the webhook is down, so writes may fail: `outages` is odd meanwhile. */
+  async function outage(action) {
+    outages++;
+    await action();
+    await until(() => tenant.dryRun("Pod", "probe"));
+    outages++;
+    await hold();
+  }
+
+  const end = performance.now() + seconds * 1000;
+  try {
+    do {
+      const shuffled = Object.keys(FAULTS)
+        .map(name => [order(), name])
+        .sort(([a], [b]) => a - b);
+      for (const [, name] of shuffled) {
+        say(`${name} (${counts.writes} writes so far)`);
+        await FAULTS[name]({ plane, proxy, tenant, random, hold, outage, processes: { admission, watcher } });
+        counts.faults++;
+        (await stored()).forEach(inspect);
+        for (const { current } of [admission, watcher])
+          assert.ok(current.running(), `a process died after ${name}:\n${current.output().slice(-2000)}`);
+        assert.deepEqual(violations, [], `after ${name}`);
+      }
+    } while (performance.now() < end);
+  } finally {
+    writing = false;
+    await Promise.all(writers);
+  }
+
+  const calm = performance.now();
+  await until(
+    async () =>
+      assert.deepEqual(
+        (await stored()).filter(object => !inspect(object)).map(({ metadata }) => metadata.name),
+        [],
+      ),
+    120_000,
+  );
+  assert.deepEqual(violations, []);
+  assert.ok(admission.current.running() && watcher.current.running(), "a process died");
+  return {
+    ...counts,
+    objects: (await stored()).length,
+    secondsToConverge: Math.ceil((performance.now() - calm) / 1000),
+  };
+}

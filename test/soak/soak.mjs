@@ -1,0 +1,17 @@
+import { parseArgs } from "node:util";
+import { buildIfStale } from "../support/build.mjs";
+import { soak } from "./run.mjs";
+
+const { values } = parseArgs({
+  options: { seed: { type: "string", default: "1" }, minutes: { type: "string", default: "5" } },
+});
+const [seed, minutes] = [Number(values.seed), Number(values.minutes)];
+if (!(Number.isInteger(seed) && seed >= 0 && minutes >= 0 && minutes <= 60)) {
+  console.error("usage: npm run soak -- [--seed WHOLE_NUMBER] [--minutes 0..60]");
+  process.exit(2);
+}
+
+await buildIfStale();
+console.table(await soak({ seed, seconds: minutes * 60, writesPerFault: 80, say: console.error }));
+console.log("No wrong label, no refused write, no process died, and every object converged.");
+process.exit(0);
