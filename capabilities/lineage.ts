@@ -1,5 +1,5 @@
 import { Capability } from "pepr";
-import type { Hooks } from "../lib/admission/pepr-types";
+import type { Binding, Hooks } from "../lib/admission/pepr-types";
 import { CAPABILITY_NAME, Webhook } from "../lib/admission/webhook";
 import { whenKind } from "../lib/runtime/binding";
 import type { Runtime } from "../lib/runtime/runtime";
@@ -16,6 +16,10 @@ export class Lineage extends Capability {
         .IsCreatedOrUpdated()
         .Mutate(request => this.#webhook.mutate(kind, request));
     }
+  }
+
+  override get bindings(): Binding[] {
+    return this.#webhook.narrow(super.bindings);
   }
 
   /** The options for `PeprModule`. Pass every capability of the module, so that each still sees its objects whole. */

@@ -48,7 +48,7 @@ export class Stock {
   readonly #left: Set<unknown>;
 
   constructor(yaml: string) {
-    this.#left = new Set(parseAllDocuments(yaml).map((document): unknown => document.toJS()));
+    this.#left = new Set([...parseAllDocuments(yaml)].map((document): unknown => document.toJS()));
   }
 
   take<K extends keyof Types>(kind: K, name: string): Types[K] {

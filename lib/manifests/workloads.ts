@@ -54,7 +54,8 @@ function harden(deployment: k8s.V1Deployment, account: string): k8s.V1Container 
   delete container.resources?.limits?.cpu;
 
   const { httpGet } = required(container.readinessProbe, "the readiness probe");
-  container.startupProbe = { httpGet, periodSeconds: 2, failureThreshold: 150 };
+  // Pepr tries only once to reach its store, and never serves if that fails; a restart is the retry.
+  container.startupProbe = { httpGet, periodSeconds: 2, failureThreshold: 30 };
   container.readinessProbe = { httpGet, periodSeconds: 5, timeoutSeconds: 3 };
   container.livenessProbe = { httpGet, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6 };
   return container;

@@ -1,4 +1,3 @@
-import type { RequestListener } from "node:http";
 import https from "node:https";
 import type { PeprModule } from "pepr";
 import { loggerFor } from "../runtime/log";
@@ -6,6 +5,7 @@ import type { Runtime } from "../runtime/runtime";
 import { withBody } from "./body";
 import { followCertificate } from "./certificate";
 import { drainOnSigterm } from "./drain";
+import { tuneExpress, type Express } from "./express";
 
 /** Longer than the 90 s for which the API server keeps an idle connection, so that it is never the one surprised. */
 const KEEP_ALIVE_MS = 120_000;
@@ -19,9 +19,9 @@ export function serve(module: PeprModule, runtime: Runtime): void {
 
   function createMended(
     options: https.ServerOptions,
-    app: RequestListener,
+    app: Express,
   ): Pick<https.Server, "on" | "close"> & { listen(): unknown } {
-    const server = createServer({ ...options, keepAliveTimeout: KEEP_ALIVE_MS }, withBody(app));
+    const server = createServer({ ...options, ...tuneExpress(app), keepAliveTimeout: KEEP_ALIVE_MS }, withBody(app));
     followCertificate(server, log);
     server.on("listening", () => log.info(`Listening on port ${port}`));
     server.on("error", error => log.error(`Cannot serve on port ${port}: ${error.message}`));
