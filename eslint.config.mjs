@@ -15,7 +15,7 @@ const callers = folders("admission", "repair", "manifests", "cli", "capabilities
 export default [
   { ignores: ["dist"] },
   js.configs.recommended,
-  { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["**/*.mjs", "**/*.cjs"], languageOptions: { globals: globals.node } },
   ...(typed ? ts.configs.strictTypeChecked : ts.configs.strict).map(config => ({ ...config, files: ["**/*.ts"] })),
   {
     files: ["**/*.ts"],

@@ -4,15 +4,12 @@ import { definition } from "../support/objects.mjs";
 import { until } from "../support/processes.mjs";
 import { post, reviewOf } from "../support/tenant.mjs";
 
-/** Pepr's own store is left alone: without it Pepr never starts to serve, and that is not ours to mend. */
-const ours = ({ url }) => !url.includes("peprstores");
-
 /** Disturbs about half of the module's requests, watches included, while `hold` runs. */
 const disturb =
   fault =>
   async ({ proxy, random, hold }) => {
-    proxy.fault = request => ours(request) && random() < 0.5 && fault;
-    proxy.dropWatches(ours);
+    proxy.fault = () => random() < 0.5 && fault;
+    proxy.dropWatches();
     await hold();
     proxy.fault = () => undefined;
   };
@@ -57,7 +54,7 @@ export const FAULTS = {
     const setRules = (role, rules) => plane.api("PATCH", role, { rules }, "application/merge-patch+json");
     const saved = await Promise.all(roles.map(role => plane.api("GET", role)));
     await Promise.all(roles.map(role => setRules(role, [])));
-    proxy.dropWatches(ours);
+    proxy.dropWatches();
     await hold();
     await Promise.all(roles.map((role, index) => setRules(role, saved[index].rules)));
   },

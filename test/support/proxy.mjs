@@ -21,7 +21,7 @@ export async function startProxy(plane) {
 
   const server = https.createServer({ ...plane.tls, keepAliveTimeout: 120_000 }, async (request, response) => {
     const { method, url, headers } = request;
-    const record = { method, url, headers, watch: /[?&]watch=true/.test(url) };
+    const record = { at: performance.now(), method, url, headers, watch: /[?&]watch=true/.test(url) };
     proxy.requests.push(record);
     const fault = proxy.fault(record) || {};
     if (fault.delayMs) await sleep(fault.delayMs);

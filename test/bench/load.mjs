@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Pool } from "undici";
+
+export const CALLERS = 16;
+
+export function quantile(values, share) {
+  return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
+}
+export const median = values => quantile(values, 0.5);
+
+export function assertLoopback(url) {
+  const { hostname, protocol } = new URL(url);
+  if (protocol !== "https:" || !/^(localhost|\[::1\]|127(\.\d+){3})$/.test(hostname))
+    throw new Error(`${url} is not an https URL on loopback`);
+}
+
+/** A caller of one webhook, light enough that the server is what gets measured. */
+export function connect(url, connections = CALLERS) {
+  assertLoopback(url);
+  const { origin, pathname, search } = new URL(url);
+  const pool = new Pool(origin, {
+    connections,
+    connect: { rejectUnauthorized: false },
+    headersTimeout: 30_000,
+    bodyTimeout: 30_000,
+  });
+  const headers = { "content-type": "application/json" };
+  return body =>
+    new Promise((resolve, reject) => {
+      const chunks = [];
+      let status;
+      pool.dispatch(
+        { path: pathname + search, method: "POST", headers, body },
+        {
+          onConnect() {},
+          onHeaders: code => ((status = code), true),
+          onData: chunk => (chunks.push(chunk), true),
+          onComplete: () => (status === 200 ? resolve(chunks) : reject(new Error(`${url} answered ${status}`))),
+          onError: reject,
+        },
+      );
+    });
+}
+
+/** The text of the patch in a webhook's answer. */
+export const patchOf = chunks => atob(JSON.parse(Buffer.concat(chunks)).response.patch ?? "");
+
+export async function timed(action) {
+  const began = performance.now();
+  await action();
+  return performance.now() - began;
+}
+
+/** Closed loop: answers per second, until the time or the count is used up. */
+export async function throughput(call, nextBody, { ms, count = 200_000 }) {
+  const end = performance.now() + ms;
+  let sent = 0;
+  const caller = async () => {
+    while (sent < count && performance.now() < end) await call(nextBody(sent++));
+  };
+  const elapsed = await timed(() => Promise.all(Array.from({ length: CALLERS }, caller)));
+  return (sent / elapsed) * 1000;
+}
+
+/** Open loop: each latency counts from when its request was due, so a stall is charged to all that it delays. */
+export async function latencies(call, nextBody, { perSecond, ms }) {
+  const count = Math.floor((perSecond * ms) / 1000);
+  const began = performance.now();
+  const results = [];
+  while (results.length < count) {
+    const due = began + (results.length / perSecond) * 1000;
+    if (due > performance.now()) await sleep(1);
+    else results.push(call(nextBody(results.length)).then(() => performance.now() - due));
+  }
+  return Promise.all(results);
+}
+
+/** Runs each contender once a round, in an order that rotates, and gives each one's results after the warm-up. */
+export async function interleave({ rounds, warmUp = 1 }, contenders) {
+  const names = Object.keys(contenders);
+  const results = Object.fromEntries(names.map(name => [name, []]));
+  for (let round = 0; round < warmUp + rounds; round++) {
+    for (let turn = 0; turn < names.length; turn++) {
+      const name = names[(round + turn) % names.length];
+      const result = await contenders[name](round);
+      if (round >= warmUp) results[name].push(result);
+    }
+  }
+  return results;
+}
+
+export const ratios = (numerators, denominators) => numerators.map((value, round) => value / denominators[round]);

@@ -1,0 +1,79 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { cleanUp, inParallel, launch, ROOT, until } from "../../support/processes.mjs";
+import { startProxy } from "../../support/proxy.mjs";
+import { timed } from "../load.mjs";
+import { CHART_LABELS, realisticPod, residentMemory, setStage } from "../stage.mjs";
+
+/** Runs the audit, which must find every object unlabelled. */
+async function audit(plane, count) {
+  const log = plane.file("audit.json");
+  let memory = 0;
+  const ms = await timed(async () => {
+    const child = launch(
+      process.execPath,
+      [path.join(ROOT, "dist/package/lib/cli/main.js"), "audit", "-A", "-o", "json"],
+      { env: plane.env, log },
+    );
+    for (; child.running(); await sleep(20)) memory = Math.max(memory, await residentMemory(child.pid).catch(() => 0));
+    assert.equal(await child.exited, 1, child.output().slice(0, 500));
+  });
+  assert.ok(fs.readFileSync(log, "utf8").match(/"backlog-\d+"/g).length >= count, "the audit missed objects");
+  return { ms, memory };
+}
+
+async function clear(count, say) {
+  const { plane, module, tenant } = await setStage();
+  say(`creating a backlog of ${count}`);
+  const owners = await inParallel([...Array(Math.ceil(count / 20)).keys()], 8, index =>
+    tenant.replicaSet(`db${index}`),
+  );
+  await inParallel([...Array(count).keys()], 16, async index => {
+    const owner = owners[index % owners.length];
+    await (index % 2
+      ? tenant.create("Pod", `backlog-${index}`, realisticPod(owner, 5))
+      : tenant.create("Secret", `backlog-${index}`, { owner, labels: CHART_LABELS, stringData: { key: "value" } }));
+  });
+  const audited = await audit(plane, count);
+
+  const proxy = await startProxy(plane);
+  const writes = () => proxy.requests.filter(({ method, url }) => method !== "GET" && !url.includes("peprstores"));
+  // Without its rate limit, which would make any repair look linear.
+  const start = () => module.start("watcher", { LINEAGE_REPAIR_WRITES_PER_SECOND: "100000" }, { proxy });
+  const poll = check => until(() => sleep(500).then(check), 600_000);
+  const watcher = await start();
+  await poll(async () => assert.equal(await watcher.metric("repairs_total", { result: "patched" }), count));
+  const patches = writes();
+  const result = {
+    audited,
+    ms: patches.at(-1).at - patches[0].at,
+    memory: await residentMemory(watcher.pid),
+    connections: proxy.connections.peak,
+  };
+  await watcher.stop();
+
+  const again = await start();
+  await poll(async () => {
+    for (const kind of ["Pod", "Secret"]) assert.ok((await again.metric("sweeps_total", { kind })) > 0);
+  });
+  const sweepWrites = writes().length - patches.length;
+  cleanUp();
+  return { ...result, sweepWrites };
+}
+
+export default async function measure({ scale, say }) {
+  const [few, many] = [2000, 20_000].map(count => Math.ceil(count * scale));
+  const [small, large] = [await clear(few, say), await clear(many, say)];
+  return [
+    { work: `Repair of ${many} objects, time against ${few}`, values: [large.ms / small.ms], most: 12 },
+    { work: "Its rate", values: [(many / large.ms) * 1000], unit: "/s" },
+    { work: "Its peak memory", values: [large.memory], unit: "MiB", most: 384 },
+    { work: "Its connections", values: [large.connections], unit: "", most: 32 },
+    { work: "Writes of a sweep over the sound cluster", values: [large.sweepWrites], unit: "", most: 0 },
+    { work: `Audit of ${many} objects, time against ${few}`, values: [large.audited.ms / small.audited.ms], most: 12 },
+    { work: "Its time", values: [large.audited.ms / 1000], unit: "s" },
+    { work: "Its peak memory", values: [large.audited.memory], unit: "MiB", most: 512 },
+  ];
+}

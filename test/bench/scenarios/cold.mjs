@@ -1,0 +1,65 @@
+import assert from "node:assert/strict";
+import { loopbackAgent, send } from "../../support/http.mjs";
+import { pathOf } from "../../support/kinds.mjs";
+import { chains } from "../../support/objects.mjs";
+import { inParallel } from "../../support/processes.mjs";
+import { connect, interleave, median, patchOf, ratios, timed } from "../load.mjs";
+import { bytesOf, podReview, setStage } from "../stage.mjs";
+
+const WARM_UP = 8;
+
+/** A hotplug Pod's chain: ten objects, and the hop to the application, which needs no read. */
+async function buildChain(tenant, name) {
+  const paths = [];
+  async function create(...args) {
+    const object = await tenant.create(...args);
+    paths.unshift(pathOf(object));
+    return object;
+  }
+  const { release, workerNode } = chains(create, tenant.name);
+  const nested = await create("HelmRelease", `nodes-of-${name}`, { release: await release("Kubernetes", name) });
+  const launcher = await create("Pod", `launcher-${name}`, { owner: await workerNode(nested, name) });
+  return { paths, body: bytesOf(await podReview(tenant, launcher)) };
+}
+
+export default async function measure({ rounds, scale }) {
+  const { plane, module, tenant } = await setStage();
+  const perRound = Math.ceil(40 * scale);
+  const all = await inParallel([...Array((WARM_UP + rounds) * perRound).keys()], 8, index =>
+    buildChain(tenant, `c${index}`),
+  );
+  const call = connect((await module.start("admission")).urlOf("mutate"), 1);
+  const options = {
+    agent: loopbackAgent({ maxSockets: 1 }),
+    headers: {
+      authorization: `Bearer ${await module.tokenOf("admission")}`,
+      accept: "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1",
+    },
+  };
+
+  const results = { walk: [], reads: [] };
+  for (let round = 0; round < WARM_UP + rounds; round++) {
+    const chain = index => all[round * perRound + index];
+    const times = await interleave(
+      { rounds: perRound, warmUp: 0 },
+      {
+        walk: index => timed(async () => assert.match(patchOf(await call(chain(index).body)), /Kubernetes/)),
+        reads: index =>
+          timed(async () => {
+            for (const path of chain(index).paths)
+              assert.ok(JSON.parse((await send(plane.url + path, options)).text).metadata.name);
+          }),
+      },
+    );
+    if (round >= WARM_UP) for (const name of ["walk", "reads"]) results[name].push(median(times[name]));
+  }
+  return [
+    {
+      work: "Cold 11-hop CAPK chain, against the same reads one by one",
+      values: ratios(results.walk, results.reads),
+      most: 1.3,
+      goal: 1.1,
+    },
+    { work: "Time of that review", values: results.walk, unit: "ms" },
+  ];
+}

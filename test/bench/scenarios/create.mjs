@@ -1,0 +1,49 @@
+import assert from "node:assert/strict";
+import { setWebhooks } from "../../support/module.mjs";
+import { MARKER } from "../../support/objects.mjs";
+import { createTenant } from "../../support/tenant.mjs";
+import { interleave, median, ratios, timed } from "../load.mjs";
+import { realisticPod, setStage } from "../stage.mjs";
+
+const WARM_UP = 4;
+
+export default async function measure({ rounds, scale }) {
+  const { plane, module, baseline } = await setStage();
+  const servers = { lineage: await module.start("admission"), nothing: await baseline("nothing") };
+  const [shipped] = module.objects.find(({ kind }) => kind === "MutatingWebhookConfiguration").webhooks;
+  // Each contender has a namespace of its own. Ours keeps its match conditions; Pepr gives a plain module none.
+  const webhooks = Object.entries(servers).map(([name, server]) => ({
+    ...shipped,
+    ...(name === "nothing" && { matchConditions: [], reinvocationPolicy: "Never" }),
+    name: `${name}.example.com`,
+    namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": name } },
+    clientConfig: { url: server.urlOf("mutate"), caBundle: btoa(plane.tls.cert) },
+  }));
+  await setWebhooks(plane, "MutatingWebhookConfiguration", "bench", webhooks);
+
+  const contenders = {};
+  for (const name of ["lineage", "nothing", "none"]) {
+    const tenant = await createTenant(plane, { name });
+    const pod = realisticPod(await tenant.replicaSet());
+    contenders[name] = () =>
+      timed(async () =>
+        assert.equal(MARKER in (await tenant.create("Pod", "db-", pod)).metadata.labels, name === "lineage"),
+      );
+  }
+  const p50 = { lineage: [], nothing: [], none: [] };
+  for (let round = 0; round < WARM_UP + rounds; round++) {
+    const times = await interleave({ rounds: Math.ceil(200 * scale), warmUp: 0 }, contenders);
+    if (round >= WARM_UP) for (const name of Object.keys(p50)) p50[name].push(median(times[name]));
+  }
+  return [
+    {
+      work: "Create Pod, p50, against a module that does nothing",
+      values: ratios(p50.lineage, p50.nothing),
+      most: 1.1,
+      goal: 0.8,
+    },
+    { work: "The same, against no webhook", values: ratios(p50.lineage, p50.none) },
+    { work: "No webhook, against a module that does nothing", values: ratios(p50.none, p50.nothing) },
+    { work: "That p50", values: p50.lineage, unit: "ms" },
+  ];
+}
