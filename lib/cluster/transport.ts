@@ -31,6 +31,8 @@ export interface Answer {
   readonly code: number;
   readonly json: unknown;
   readonly retryAfterMs?: number;
+  /** The `Warning` headers, as sent. */
+  readonly warnings?: readonly string[] | undefined;
 }
 
 export interface TransportOptions {
@@ -180,7 +182,9 @@ function readAnswer(response: http.IncomingMessage): Promise<Answer | Failure> {
         return resolve(failure("server", `${code} with a body that is not whole JSON`));
       const seconds = Number(response.headers["retry-after"] ?? NaN);
       // The floor keeps "Retry-After: 0" from becoming a busy loop.
-      resolve({ status: "answered", code, json, ...(seconds >= 0 && { retryAfterMs: Math.max(50, seconds * 1000) }) });
+      const retry = seconds >= 0 && { retryAfterMs: Math.max(50, seconds * 1000) };
+      const warnings = response.headers.warning ? response.headersDistinct.warning : undefined;
+      resolve({ status: "answered", code, json, warnings, ...retry });
     });
   });
 }
