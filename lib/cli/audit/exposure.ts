@@ -1,0 +1,18 @@
+import { examine } from "../../lineage/examine";
+import { SECRET } from "../../lineage/kinds";
+import { TENANT_RESOURCE } from "../../lineage/labels";
+import { isKind, type LineageObject } from "../../lineage/object";
+import { whyUndecided, type Appraisal } from "../appraise";
+import { locate, type Source } from "../source";
+import type { Remark } from "./report";
+
+/** Remarks on a Secret that a tenant can read though no definition exposes it. */
+export async function exposureOf(object: LineageObject, appraisal: Appraisal, source: Source): Promise<Remark[]> {
+  if (!isKind(object, SECRET) || object.labels[TENANT_RESOURCE] !== "true") return [];
+  // The label lets a tenant read a Secret, whether or not lineage looks after it.
+  const finding =
+    appraisal.finding.outcome === "skipped" ? await examine(object, source.reader, source.rules) : appraisal.finding;
+  if (finding.outcome === "unowned") return [{ ...locate(object), reason: "it belongs to no application" }];
+  if (finding.outcome === "unknown" || finding.verdict.visible || whyUndecided(object, finding, source)) return [];
+  return [{ ...locate(object), reason: finding.verdict.reason }];
+}

@@ -1,0 +1,56 @@
+import { indexDefinitions, toDefinition, type Definition } from "../../lineage/definitions";
+import { DEFINITION } from "../../lineage/kinds";
+import { TENANT_RESOURCE } from "../../lineage/labels";
+import { groupKindOf, isKind, type LineageObject } from "../../lineage/object";
+import { appraise, type Appraisal } from "../appraise";
+import { faultsOf } from "../definition-faults";
+import { readObjects } from "../dump/read";
+import { EXIT, Stop } from "../exit";
+import type { Host } from "../host";
+import { tell } from "../print/terminal";
+import { locate, type Source } from "../source";
+import type { Preview } from "./report";
+
+export async function readEdits(paths: readonly string[], host: Host): Promise<Definition[]> {
+  const edits: Definition[] = [];
+  await readObjects(paths, host, json => {
+    if (!isKind(groupKindOf(json), DEFINITION)) return;
+    edits.push(toDefinition(json));
+    for (const { message } of faultsOf(json)) tell(host, "note", message);
+  });
+  if (edits.length === 0) throw new Stop(`there is no ApplicationDefinition in ${paths.join(", ")}`);
+  return edits;
+}
+
+/** The source as it would be after `kubectl apply` of the edits. */
+export async function withEdits(source: Source, edits: readonly Definition[], host: Host): Promise<Source> {
+  const current = await source.reader.definitions();
+  if (current.status === "failed")
+    throw new Stop(`cannot preview without the present ApplicationDefinitions: ${current.detail}`, EXIT.unknown);
+
+  const isReplaced = (old: Definition): boolean =>
+    edits.some(edit => (source.assumed.has(old.kind) ? edit.kind === old.kind : edit.name === old.name));
+  const definitions = indexDefinitions([...[...current.byKind.values()].filter(old => !isReplaced(old)), ...edits]);
+  for (const { name, kind } of edits) {
+    const first = definitions.byKind.get(kind)?.name ?? name;
+    if (first !== name)
+      tell(host, "note", `${name} would have no effect: ${first} defines ${kind}, and is first by name`);
+  }
+  return {
+    ...source,
+    assumed: new Set([...source.assumed].filter(kind => !edits.some(edit => edit.kind === kind))),
+    reader: { get: query => source.reader.get(query), definitions: () => Promise.resolve(definitions) },
+  };
+}
+
+const endsVisible = (object: LineageObject, { plan }: Appraisal): boolean =>
+  (plan.labels[TENANT_RESOURCE] ?? object.labels[TENANT_RESOURCE]) === "true";
+
+/** Notes the object if repair would leave it otherwise with the edits than without. */
+export async function compare(object: LineageObject, before: Appraisal, edited: Source, into: Preview): Promise<void> {
+  const after = await appraise(object, edited);
+  const visible = endsVisible(object, after);
+  if (visible === endsVisible(object, before)) return;
+  const reason = after.finding.outcome === "attributed" ? after.finding.verdict.reason : "it would have no application";
+  into[visible ? "visible" : "hidden"].push({ ...locate(object), reason });
+}

@@ -1,0 +1,57 @@
+import type { Review } from "../../lineage/review";
+import type { Identity } from "../../lineage/object";
+import type { Root } from "../../lineage/roots";
+import type { Reason } from "../print/words";
+import type { Located } from "../source";
+
+export interface Difference {
+  readonly label: string;
+  readonly is: string | null;
+  readonly shouldBe: string;
+  /** Whether repair writes it. It only reports an `application.*` label that disagrees. */
+  readonly repaired: boolean;
+}
+
+export interface Mislabelled extends Located {
+  readonly application: Identity | null;
+  readonly root: Root | null;
+  readonly inferred: boolean;
+  readonly labels: readonly Difference[];
+}
+
+/** The name is empty where a whole kind could not be listed. */
+export interface Remark extends Located {
+  readonly reason: string;
+}
+
+export interface NetworkRemark extends Remark {
+  /** Null where the networks could not be checked. */
+  readonly reference: string | null;
+  readonly belongsIn: string | null;
+}
+
+export interface Tally extends Located {
+  objects: number;
+  missing: number;
+  drifted: number;
+}
+
+export interface Preview {
+  readonly visible: Remark[];
+  readonly hidden: Remark[];
+}
+
+/** The result of `audit`, as `-o json` prints it. */
+export interface Report {
+  objects: number;
+  readonly outcomes: Record<Review["finding"]["outcome"], number>;
+  readonly skipped: Partial<Record<Reason, number>>;
+  readonly applications: Tally[];
+  readonly roots: Tally[];
+  readonly missing: Mislabelled[];
+  readonly drifted: Mislabelled[];
+  readonly unknown: Remark[];
+  readonly exposed: Remark[];
+  readonly networks: NetworkRemark[];
+  readonly preview: Preview | null;
+}

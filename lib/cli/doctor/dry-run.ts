@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import type { Api } from "../../cluster/fetch-object";
+import { collectionPath, METADATA } from "../../cluster/paths";
+import { toFailure, type Answer } from "../../cluster/transport";
+import { listByName } from "../../cluster/view";
+import { at, parseJson, text } from "../../lineage/json";
+import { NAMESPACE, SECRET } from "../../lineage/kinds";
+import { SYSTEM_NAMESPACE } from "../../lineage/labels";
+import { toObject, type LineageObject } from "../../lineage/object";
+import type { Failure } from "../../lineage/reader";
+import type { Rules } from "../../lineage/rules";
+import { matchSelector, toSelector } from "../../lineage/selector";
+import { MAX_OBJECTS } from "../../lineage/walk";
+import { toWarning } from "../../lineage/wording";
+import { Stop } from "../exit";
+import { MODULE, MODULE_NAMESPACE } from "../live/installed";
+import { fault, ok, unchecked, unknown, type Result } from "./result";
+import { webhooksOf } from "./webhooks";
+
+const LOGS = `kubectl -n ${MODULE_NAMESPACE} logs deployment/${MODULE}`;
+const NO_ANSWER = `Check that the API server can reach and trust Service ${MODULE}, and read: ${LOGS}`;
+
+/**
+ * Under `failurePolicy: Ignore` a write passes whether or not the module answers, so this one makes it warn: it has
+ * one owner more than a walk may read. No object can have such names, so the module sends no request for them.
+ */
+const probe = (): object => ({
+  apiVersion: "v1",
+  kind: SECRET.kind,
+  metadata: {
+    generateName: `${MODULE}-doctor-`,
+    ownerReferences: Array.from({ length: MAX_OBJECTS + 1 }, (_, index) => ({
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      name: `doctor/${index}`,
+      uid: randomUUID(),
+    })),
+  },
+});
+
+function judge(reply: Answer | Failure, namespace: string): Result {
+  const title = `a dry run in ${namespace}`;
+  // A later refusal, as by a quota, still carries the warning.
+  const said = (reply.status === "answered" ? (reply.warnings ?? []) : [])
+    .map(header => text(parseJson(header.slice(header.indexOf('"')))))
+    .find(message => message?.startsWith(toWarning("")));
+  if (said?.includes("(limit:")) return ok(`the module answered ${title}`);
+  if (said) return fault(`the module answered ${title}, but said: ${said}`, `Check its permissions, and read: ${LOGS}`);
+  if (reply.status === "answered" && reply.code < 300)
+    return fault(`${title} passed without the module's answer, so objects are admitted unlabelled`, NO_ANSWER);
+
+  const failure = toFailure(reply);
+  return failure.detail.includes(`webhook "${MODULE}.`)
+    ? fault(`${title} failed: ${failure.detail}`, NO_ANSWER)
+    : unchecked(`could not make ${title}: ${failure.detail}`, failure);
+}
+
+/** Proves that the module answers, in the `wanted` namespace or else in the first that it looks after. */
+export async function checkDryRun(
+  { transport }: Api,
+  configuration: unknown,
+  rules: Rules,
+  wanted: string | undefined,
+): Promise<Result[]> {
+  const selector = toSelector(at(webhooksOf(configuration)[0], "namespaceSelector") ?? {}, "");
+  const isServed = ({ name, labels, terminating }: LineageObject): boolean =>
+    !terminating &&
+    !rules.ignoredNamespaces.has(name) &&
+    labels[SYSTEM_NAMESPACE] !== "true" &&
+    matchSelector(selector, name, labels, {}).result === "match";
+
+  const { listing, items } = await listByName(transport, {
+    collection: { path: collectionPath(NAMESPACE), fieldSelector: wanted && `metadata.name=${wanted}` },
+    parse: json => toObject(json, new Set(), NAMESPACE),
+  });
+  if (listing.status === "failed") return [unchecked(`could not list the namespaces: ${listing.detail}`, listing)];
+  if (wanted && items.size === 0) throw new Stop(`namespace "${wanted}": does not exist`);
+  const namespace = [...items.values()].find(isServed)?.name;
+  if (!namespace)
+    return [
+      unknown(`the module leaves ${wanted ?? "every namespace"} alone`, "Name a namespace that it serves with -n."),
+    ];
+
+  const reply = await transport.request({
+    method: "POST",
+    path: `${collectionPath({ ...SECRET, version: "v1" }, namespace)}?dryRun=All`,
+    accept: METADATA,
+    body: { type: "application/json", json: probe() },
+  });
+  return [judge(reply, namespace)];
+}

@@ -1,0 +1,73 @@
+import type { Api } from "../../cluster/fetch-object";
+import { toFailure } from "../../cluster/transport";
+import { at } from "../../lineage/json";
+import { DEFINITION, NAMESPACE, SCHEDULING_CLASS_KIND, type Resource } from "../../lineage/kinds";
+import type { Failure } from "../../lineage/reader";
+import type { Settings } from "../../settings/settings";
+import { MODULE, MODULE_NAMESPACE } from "../live/installed";
+import { fault, ok, REINSTALL, unchecked, warning, type Result } from "./result";
+
+/** The `resourceAttributes` of a SubjectAccessReview. */
+export interface Right {
+  readonly verb: string;
+  readonly group: string;
+  readonly resource: string;
+  readonly namespace?: string;
+  readonly name?: string;
+}
+
+const rights = (kinds: readonly Pick<Resource, "group" | "plural">[], ...verbs: string[]): Right[] =>
+  kinds.flatMap(({ group, plural }) => verbs.map(verb => ({ verb, group, resource: plural })));
+
+/** An operator may narrow this one on purpose, to the kinds that own things in their cluster. */
+const GET_ANY: Right = { verb: "get", group: "*", resource: "*" };
+
+export const ADMISSION_RIGHTS: readonly Right[] = [
+  GET_ANY,
+  ...rights([NAMESPACE, DEFINITION, SCHEDULING_CLASS_KIND], "list", "watch"),
+  { verb: "watch", group: "pepr.dev", resource: "peprstores", namespace: MODULE_NAMESPACE, name: `${MODULE}-store` },
+];
+
+export const watcherRights = ({ repair, kinds }: Settings): Right[] => [
+  ...ADMISSION_RIGHTS,
+  ...(repair === "off" ? [] : rights(kinds, "list", "watch")),
+  ...(repair === "on" ? [...rights(kinds, "patch"), ...rights([{ group: "", plural: "events" }], "create")] : []),
+];
+
+async function isAllowed({ transport }: Api, account: string, right: Right): Promise<boolean | Failure> {
+  const spec = {
+    user: `system:serviceaccount:${MODULE_NAMESPACE}:${account}`,
+    groups: ["system:serviceaccounts", `system:serviceaccounts:${MODULE_NAMESPACE}`, "system:authenticated"],
+    resourceAttributes: right,
+  };
+  const reply = await transport.request({
+    method: "POST",
+    path: "/apis/authorization.k8s.io/v1/subjectaccessreviews",
+    body: { type: "application/json", json: { spec } },
+  });
+  return reply.status === "answered" && reply.code < 300
+    ? at(reply.json, "status", "allowed") === true
+    : toFailure(reply);
+}
+
+export async function checkAccount(
+  api: Api,
+  deployment: string,
+  account: string,
+  needed: readonly Right[],
+): Promise<Result> {
+  const title = `account ${account} of ${deployment}`;
+  const answers = await Promise.all(needed.map(right => isAllowed(api, account, right)));
+  const failure = answers.find(answer => typeof answer !== "boolean");
+  if (failure) return unchecked(`could not ask what ${title} may do: ${failure.detail}`, failure);
+
+  const lacking = needed.filter((_, index) => !answers[index]);
+  if (lacking.length === 0) return ok(`${title} has the rights that it needs`);
+  if (lacking.every(right => right === GET_ANY))
+    return warning(
+      `${title} cannot get every kind`,
+      "Grant get on each kind of owner, or what it owns stays unlabelled.",
+    );
+  const words = lacking.map(({ verb, group, resource }) => `${verb} ${resource}${group && `.${group}`}`);
+  return fault(`${title} cannot ${words.join(", ")}`, REINSTALL);
+}

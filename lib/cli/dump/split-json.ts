@@ -1,0 +1,76 @@
+import { Malformed, type Piece, type Splitter } from "./piece";
+
+const ITEMS_KEY = /"items"\s*:\s*$/;
+
+/** Cuts after each top-level value, and at the elements of a top-level array or `items`. It counts brackets only. */
+export class JsonSplitter implements Splitter {
+  #pieces: Piece[] = [];
+  #text = "";
+  #start = 1;
+  #line = 1;
+  #depth = 0;
+  #inString = false;
+  #escaped = false;
+  /** The depth between the items, while among them. */
+  #itemDepth: number | undefined;
+
+  push(chunk: string): Piece[] {
+    let from = 0;
+    const take = (to: number, skip = 0): void => {
+      this.#text += chunk.slice(from, to);
+      from = to + skip;
+    };
+    for (let index = 0; index < chunk.length; index++) {
+      const char = chunk[index];
+      if (char === " " && !this.#escaped) continue;
+      if (char === "\n") {
+        if (this.#inString) throw new Malformed(this.#line, "a string is not closed");
+        this.#line++;
+      } else if (this.#inString) {
+        this.#inString = this.#escaped || char !== '"';
+        this.#escaped = !this.#escaped && char === "\\";
+      } else if (char === '"') {
+        this.#inString = true;
+      } else if (char === "{" || char === "[") {
+        if (this.#depth++ > 1 || char === "{") continue;
+        take(index);
+        if (this.#depth === 2 && (this.#itemDepth !== undefined || !ITEMS_KEY.test(this.#text))) continue;
+        take(index, 1);
+        this.#text += this.#depth === 1 ? '{"kind":"List"}' : "[]}";
+        this.#cut("head");
+        this.#itemDepth = this.#depth;
+      } else if (this.#depth === this.#itemDepth && (char === "," || char === "]")) {
+        take(index, 1);
+        this.#cut("item");
+        if (char === "]") this.#endItems();
+      } else if (char === "}" || char === "]") {
+        if (--this.#depth < (this.#itemDepth ?? 0)) throw new Malformed(this.#line, `unexpected ${char}`);
+        if (this.#depth > 0) continue;
+        take(index + 1);
+        this.#cut("rest");
+      }
+    }
+    take(chunk.length);
+    return this.#pieces.splice(0);
+  }
+
+  end(): Piece[] {
+    if (this.#depth > 0) throw new Malformed(this.#line, "the JSON ends early");
+    this.#cut("rest");
+    return this.#pieces;
+  }
+
+  #endItems(): void {
+    this.#itemDepth = undefined;
+    if (--this.#depth === 0) this.#cut("rest");
+    else this.#text = '{"items":[]';
+  }
+
+  #cut(role: Piece["role"]): void {
+    const text = this.#text.trimStart();
+    const line = this.#start + this.#text.slice(0, this.#text.length - text.length).split("\n").length - 1;
+    this.#pieces.push({ role, text, line });
+    this.#text = "";
+    this.#start = this.#line;
+  }
+}

@@ -1,0 +1,73 @@
+import type { Piece, Splitter } from "./piece";
+
+const SEPARATOR = /^\uFEFF?(---|\.\.\.)(\s|$)/;
+const ITEMS = /^(["']?)items\1:\s*(#.*)?$/;
+const ENTRY = /^( *)-(\s|$)/;
+const BLANK = /^\s*(#|$)/;
+
+/** Cuts at document separators and at the entries of a top-level `items`. Indentation alone shows both. */
+export class YamlSplitter implements Splitter {
+  #pieces: Piece[] = [];
+  #lines: string[] = [];
+  #unfinished = "";
+  #start = 1;
+  #next = 1;
+  #afterItemsKey = false;
+  /** The indentation of the dashes, while among the items. */
+  #indent: number | undefined;
+
+  push(text: string): Piece[] {
+    const lines = text.split("\n");
+    lines[0] = this.#unfinished + (lines[0] ?? "");
+    this.#unfinished = lines.pop() ?? "";
+    for (const line of lines) this.#add(line);
+    return this.#pieces.splice(0);
+  }
+
+  end(): Piece[] {
+    this.#add(this.#unfinished);
+    this.#endDocument();
+    return this.#pieces;
+  }
+
+  #add(line: string): void {
+    // Most lines are deep inside an item.
+    const inside = this.#indent !== undefined && line[0] === " " && line[this.#indent] === " ";
+    if (!inside && !BLANK.test(line)) this.#look(line);
+    // A directive belongs to the next document, and changes nothing that is read here.
+    if (!inside && /^(%YAML |\.\.\.\s*$)/.test(line)) this.#lines.push("");
+    else this.#lines.push(line);
+    this.#next++;
+  }
+
+  #look(line: string): void {
+    const dash = ENTRY.exec(line)?.[1]?.length;
+    if (SEPARATOR.test(line)) {
+      this.#endDocument();
+    } else if (this.#afterItemsKey && dash !== undefined) {
+      this.#cut("head");
+      this.#indent = dash;
+    } else if (this.#indent !== undefined && (dash === this.#indent || /^\S/.test(line))) {
+      this.#cut("item");
+      if (dash !== this.#indent) this.#indent = undefined;
+    }
+    this.#afterItemsKey = ITEMS.test(line.trimEnd());
+  }
+
+  #endDocument(): void {
+    if (this.#indent !== undefined) this.#cut("item");
+    this.#indent = undefined;
+    this.#cut("rest");
+  }
+
+  #cut(role: Piece["role"]): void {
+    // Comments before an object are left out, so that a message points at the object.
+    const skipped = Math.max(
+      0,
+      this.#lines.findIndex(line => !BLANK.test(line.replace(SEPARATOR, ""))),
+    );
+    this.#pieces.push({ role, text: this.#lines.slice(skipped).join("\n"), line: this.#start + skipped });
+    this.#lines = [];
+    this.#start = this.#next;
+  }
+}

@@ -1,0 +1,64 @@
+import { toDefinition, type Definition } from "../../lineage/definitions";
+import { at, parseJson } from "../../lineage/json";
+import { DEFINITION, LABELLED_KINDS, POD, SECRET } from "../../lineage/kinds";
+import { isKind, keyOf, toObject, type Identity, type LineageObject } from "../../lineage/object";
+import type { Query } from "../../lineage/reader";
+import { isClusterScoped } from "./kinds";
+
+interface Stored {
+  readonly object: LineageObject;
+  /** As text, which is far smaller. No link reads a Pod's. */
+  readonly spec: string | undefined;
+}
+
+const withSpec = ({ object, spec }: Stored, pick: Query["spec"]): LineageObject =>
+  pick ? { ...object, spec: pick(parseJson(spec ?? "")) } : object;
+
+/** What lineage needs of a dump's objects. Of two copies of an object, the later counts. */
+export class Store {
+  readonly definitions = new Map<string, Definition>();
+  /** How many objects named no namespace, and were put in the fallback. */
+  placed = 0;
+  /** How many objects came twice, with different metadata. */
+  conflicts = 0;
+  readonly #objects = new Map<string, Stored>();
+
+  constructor(
+    private readonly annotations: ReadonlySet<string>,
+    private readonly fallbackNamespace: string,
+  ) {}
+
+  add(json: unknown): void {
+    // A parser's strings are views of its input, and would keep all of it in memory, Secret data included.
+    const object = structuredClone(this.#place(toObject(json, this.annotations)));
+    if (isKind(object, DEFINITION)) this.definitions.set(object.name, toDefinition(structuredClone(json)));
+
+    const key = `${object.namespace ?? ""}/${keyOf(object)}`;
+    const earlier = this.#objects.get(key);
+    if (earlier && JSON.stringify(earlier.object) !== JSON.stringify(object)) this.conflicts++;
+    const spec = isKind(object, POD) || isKind(object, SECRET) ? undefined : JSON.stringify(at(json, "spec"));
+    this.#objects.set(key, { object, spec });
+  }
+
+  get(namespace: string, target: Identity, spec?: Query["spec"]): LineageObject | undefined {
+    const stored = this.#objects.get(`${namespace}/${keyOf(target)}`) ?? this.#objects.get(`/${keyOf(target)}`);
+    return stored && withSpec(stored, spec);
+  }
+
+  filter(test: (object: LineageObject) => boolean, spec?: Query["spec"]): LineageObject[] {
+    return [...this.#objects.values()].filter(({ object }) => test(object)).map(stored => withSpec(stored, spec));
+  }
+
+  get size(): number {
+    return this.#objects.size;
+  }
+
+  /** An object from a server has a UID, and its namespace if it has one. A manifest may leave both out. */
+  #place(object: LineageObject): LineageObject {
+    if (object.namespace && !isClusterScoped(object)) return object;
+    const labelled = LABELLED_KINDS.some(kind => isKind(kind, object));
+    if (isClusterScoped(object) || (object.uid && !labelled)) return { ...object, namespace: undefined };
+    this.placed++;
+    return { ...object, namespace: this.fallbackNamespace };
+  }
+}

@@ -1,0 +1,19 @@
+export const EXIT = { ok: 0, found: 1, usage: 2, unknown: 3 } as const;
+
+export type ExitStatus = (typeof EXIT)[keyof typeof EXIT];
+
+/** Ends the command with one line on stderr. */
+export class Stop extends Error {
+  constructor(
+    message: string,
+    readonly status: ExitStatus = EXIT.usage,
+  ) {
+    super(message);
+  }
+}
+
+/** What is known to be wrong counts for more than what could not be told. */
+export function statusOf({ found, unknown }: { found: boolean; unknown: boolean }): ExitStatus {
+  if (found) return EXIT.found;
+  return unknown ? EXIT.unknown : EXIT.ok;
+}

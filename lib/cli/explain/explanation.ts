@@ -1,0 +1,78 @@
+import { omit, pick } from "ramda";
+import { examine, type Finding } from "../../lineage/examine";
+import { COZYSTACK_LABELS, ROOT_LABELS, TENANT_RESOURCE } from "../../lineage/labels";
+import { isKind, type Identity, type LineageObject, type StringMap } from "../../lineage/object";
+import { planLabels } from "../../lineage/plan";
+import type { Root } from "../../lineage/roots";
+import { describeFailure } from "../../lineage/wording";
+import { appraise, whyUndecided, type Appraisal } from "../appraise";
+import type { Reason } from "../print/words";
+import { locate, type Located, type Source } from "../source";
+import { toSteps, type Step } from "./steps";
+
+export interface Visibility {
+  /** Null where it could not be decided. */
+  readonly visible: boolean | null;
+  readonly reason: string;
+  readonly selector: string | null;
+  readonly errors: readonly string[];
+}
+
+/** The result of `explain`, as `-o json` prints it. */
+export interface Explanation {
+  readonly object: Located;
+  readonly outcome: Finding["outcome"];
+  readonly application: Identity | null;
+  readonly inferred: boolean;
+  readonly otherApplications: readonly Identity[];
+  readonly root: Root | null;
+  /** Why the outcome is unknown. */
+  readonly reason: string | null;
+  readonly skipped: Reason | null;
+  readonly hops: readonly Step[];
+  readonly labels: StringMap;
+  readonly currentLabels: StringMap;
+  readonly changes: StringMap;
+  readonly visibility: Visibility | null;
+}
+
+function visibilityOf(finding: Finding, undecided: string | undefined): Visibility | null {
+  if (finding.outcome !== "attributed") return null;
+  if (undecided) return { visible: null, reason: undecided, selector: null, errors: [] };
+  const { visible, reason, selector = null, errors } = finding.verdict;
+  return { visible, reason, selector, errors };
+}
+
+/** A review stops before the walk at a skipped object or an unreadable namespace, but the chain is still of use. */
+async function withChain(object: LineageObject, found: Appraisal["finding"], source: Source): Promise<Finding> {
+  if (found.outcome !== "skipped" && found.hops.length > 0) return found;
+  const walked = await examine(object, source.reader, source.rules);
+  return found.outcome === "unknown" ? { ...found, hops: walked.hops } : walked;
+}
+
+export async function explainObject(object: LineageObject, source: Source): Promise<Explanation> {
+  const appraisal = await appraise(object, source);
+  const skip = appraisal.finding.outcome === "skipped" ? appraisal.finding.skip : null;
+  const skipped = source.settings.kinds.some(kind => isKind(kind, object)) ? skip : "other-kind";
+  const finding = await withChain(object, appraisal.finding, source);
+  const attributed = finding.outcome === "attributed" ? finding : undefined;
+  const root = (finding.outcome === "unowned" && finding.root) || null;
+  const undecided = whyUndecided(object, finding, source);
+  const wanted = planLabels({ ...object, labels: {} }, finding).labels;
+
+  return {
+    object: locate(object),
+    outcome: finding.outcome,
+    application: attributed?.application ?? null,
+    inferred: (attributed ?? root)?.inferred ?? false,
+    otherApplications: attributed?.others ?? [],
+    root,
+    reason: finding.outcome === "unknown" ? describeFailure(finding.subject, finding.failure) : null,
+    skipped,
+    hops: toSteps(finding.hops, source.absent),
+    labels: skipped ? {} : omit(undecided ? [TENANT_RESOURCE] : [], wanted),
+    currentLabels: pick([...COZYSTACK_LABELS, ...ROOT_LABELS], object.labels),
+    changes: skipped ? {} : appraisal.plan.labels,
+    visibility: skipped ? null : visibilityOf(finding, undecided),
+  };
+}

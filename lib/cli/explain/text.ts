@@ -1,0 +1,76 @@
+import { describe } from "../../lineage/wording";
+import { table } from "../print/table";
+import { styled, type Line, type Span, type Style } from "../print/terminal";
+import { labelValue, REASONS } from "../print/words";
+import type { Explanation } from "./explanation";
+import { DEAD_END, linkOf, type Step } from "./steps";
+
+const STOPS: Partial<Record<Step["status"], Style>> = { failed: "red", refused: "yellow", missing: "yellow" };
+
+function tree(steps: readonly Step[], indent = ""): Line[] {
+  return steps.flatMap((step, index) => {
+    const last = index === steps.length - 1;
+    const line = [
+      indent + (last ? "└─ " : "├─ "),
+      step.status === "application" ? styled("green", describe(step)) : describe(step),
+      styled("dim", `  (${linkOf(step)})`),
+      step.reason ? styled(STOPS[step.status] ?? "dim", `  ${step.reason}`) : "",
+    ];
+    return [line, ...tree(step.hops, indent + (last ? "   " : "│  "))];
+  });
+}
+
+function outcome({ application, inferred, otherApplications, root, reason }: Explanation): Line[] {
+  const how = inferred ? ", through an inferred link" : "";
+  if (reason) return [[styled("red", "Unknown"), `: ${reason}.`]];
+  if (root) return [[styled("yellow", "Unowned"), `, with the ${root.root} root ${describe(root)}${how}.`]];
+  if (!application) return [[styled("yellow", "Unowned"), ": no path leads to an application."]];
+  const others = otherApplications.map(describe).join(", ");
+  return [
+    [styled("green", "Attributed"), ` to ${describe(application)} (${application.group})${how}.`],
+    ...(others ? [[styled("yellow", "Ambiguous"), `: it also reaches ${others}; the first counts.`]] : []),
+  ];
+}
+
+function stateOf(key: string, { labels, currentLabels, changes }: Explanation): Span {
+  if (labels[key] === currentLabels[key]) return styled("green", "ok");
+  if (key in changes) return styled("red", key in currentLabels ? "wrong" : "missing");
+  return key in labels ? styled("yellow", "left as it is") : styled("dim", "kept");
+}
+
+function labelTable(explanation: Explanation): Line[] {
+  const { labels, currentLabels } = explanation;
+  const rows = Object.keys({ ...labels, ...currentLabels }).map(key => [
+    key,
+    labelValue(labels[key] ?? null),
+    labelValue(currentLabels[key] ?? null),
+    stateOf(key, explanation),
+  ]);
+  return rows.length > 0 ? [[], ...table(["LABEL", "SHOULD BE", "IS", "STATE"], rows)] : [];
+}
+
+function verdict({ visibility }: Explanation): Line[] {
+  if (!visibility) return [];
+  return [
+    [],
+    [`tenantresource is ${String(visibility.visible ?? "undecided")}: ${visibility.reason}.`],
+    ...visibility.errors.map(error => [styled("yellow", "Could not evaluate"), ` ${error}`]),
+  ];
+}
+
+export function toText(explanation: Explanation): Line[] {
+  const { object, hops, skipped } = explanation;
+  return [
+    [
+      styled("bold", describe(object)),
+      object.namespace ? ` in ${object.namespace}` : "",
+      hops.length === 0 ? styled("dim", `  ${DEAD_END}`) : "",
+    ],
+    ...tree(hops),
+    [],
+    ...outcome(explanation),
+    ...(skipped ? [[styled("yellow", "Lineage leaves this object alone"), `: ${REASONS[skipped]}.`]] : []),
+    ...labelTable(explanation),
+    ...verdict(explanation),
+  ];
+}

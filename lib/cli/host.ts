@@ -1,0 +1,15 @@
+import type { Environment } from "../settings/settings";
+
+export interface Output {
+  readonly isTTY?: boolean;
+  readonly columns?: number;
+  write(text: string): unknown;
+}
+
+/** What the command uses of its process. */
+export interface Host {
+  readonly env: Environment;
+  readonly stdin: AsyncIterable<Uint8Array> & { readonly isTTY?: boolean };
+  readonly stdout: Output;
+  readonly stderr: Output;
+}

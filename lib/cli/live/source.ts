@@ -1,0 +1,86 @@
+import { once } from "ramda";
+import { listDefinitions } from "../../cluster/definitions";
+import { listAll, partsOf } from "../../cluster/list";
+import { Objects } from "../../cluster/objects";
+import { collectionPath } from "../../cluster/paths";
+import { indexDefinitions } from "../../lineage/definitions";
+import { at } from "../../lineage/json";
+import { NAMESPACE, type Resource } from "../../lineage/kinds";
+import { toObject, type LineageObject } from "../../lineage/object";
+import type { Failure, Reader } from "../../lineage/reader";
+import { createRules, type Rules } from "../../lineage/rules";
+import type { Environment } from "../../settings/settings";
+import type { Host } from "../host";
+import type { Options } from "../options";
+import { tell } from "../print/terminal";
+import { settingsFor } from "../settings";
+import type { Listed, OnObjects, Source } from "../source";
+import type { Connection } from "./connect";
+import { findInCluster } from "./find";
+import { MODULE, readInstalled } from "./installed";
+
+const CACHE_MS = 60_000;
+/** Whole objects are large. */
+const WHOLE_PAGE_SIZE = 100;
+
+async function installedEnvironment(connection: Connection, host: Host): Promise<Environment> {
+  const installed = await readInstalled(connection, MODULE);
+  if (installed.status === "failed")
+    tell(host, "note", `the installed module's settings could not be read (${installed.cause}), so the defaults apply`);
+  if (installed.status !== "found") return {};
+  if (installed.unread.length > 0)
+    tell(host, "note", `the installed module's settings were read without ${installed.unread.join(", ")}`);
+  return installed.environment;
+}
+
+async function listObjects(
+  { discovery, transport }: Connection,
+  rules: Rules,
+  kind: Resource,
+  { namespace, spec }: Listed,
+  onObjects: OnObjects,
+): Promise<Failure | undefined> {
+  const resolution = await discovery.resolve(kind);
+  if (resolution.status === "failed") return resolution;
+  if (resolution.status === "missing" || !resolution.resource.namespaced) return undefined;
+
+  for (const { fieldSelector, type } of partsOf(kind)) {
+    const read = (json: unknown): LineageObject => ({
+      ...toObject(json, rules.annotations, { group: kind.group, kind: kind.kind, type }),
+      spec: spec?.(at(json, "spec")),
+    });
+    const listing = await listAll(
+      transport,
+      { path: collectionPath(resolution.resource, namespace), fieldSelector, whole: spec !== undefined },
+      page => onObjects(page.items.map(read), page.next ? page.remaining : 0),
+      spec && { pageSize: WHOLE_PAGE_SIZE },
+    );
+    if (listing.status === "failed") return listing;
+  }
+  return undefined;
+}
+
+export async function openCluster(connection: Connection, options: Options, host: Host): Promise<Source> {
+  const settings = settingsFor(options, host, await installedEnvironment(connection, host));
+  const rules = createRules(settings);
+  const objects = new Objects(connection, { ttlMs: CACHE_MS, annotations: rules.annotations });
+  const reader: Reader = {
+    get: query => objects.get(query),
+    definitions: once(async () => {
+      const listed = await listDefinitions(connection.transport);
+      return Array.isArray(listed) ? indexDefinitions(listed) : listed;
+    }),
+  };
+  return {
+    settings,
+    rules,
+    reader,
+    namespace: connection.namespace,
+    absent: "does not exist",
+    assumed: new Set(),
+    find: (kind, name) => findInCluster(connection, kind, name, rules.annotations),
+    hasNamespace: async name =>
+      (await reader.get({ namespace: "", target: { ...NAMESPACE, name }, freshness: "any" })).status !== "missing",
+    list: (...args) => listObjects(connection, rules, ...args),
+  };
+}

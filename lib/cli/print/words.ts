@@ -1,0 +1,23 @@
+import type { GroupKind } from "../../lineage/object";
+import type { Skip } from "../../lineage/scope";
+
+export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+
+export const qualified = ({ group, kind }: GroupKind): string => (group ? `${kind}.${group}` : kind);
+
+/** An empty value would otherwise look like an absent one. */
+export const labelValue = (value: string | null): string => (value === "" ? '""' : (value ?? "-"));
+
+/** Why lineage leaves an object alone. */
+export type Reason = Skip | "other-kind";
+
+export const REASONS: Readonly<Record<Reason, string>> = {
+  "ignored-namespace": "its namespace is ignored (kube-system, pepr-system and LINEAGE_IGNORED_NAMESPACES)",
+  "system-namespace": "its namespace is labelled cozystack.io/system=true",
+  "opted-out": "it opted out, with a managed-by-cozystack label other than true",
+  terminating: "it is being deleted",
+  "other-kind": "its kind is not labelled (LINEAGE_EXTRA_KINDS adds kinds)",
+  subresource: "the write is to a subresource",
+  settled: "it had the marker before the write",
+  labelled: "it has all five labels",
+};

@@ -1,0 +1,43 @@
+import type { Resource } from "../lineage/kinds";
+import type { Identity, LineageObject } from "../lineage/object";
+import type { Failure, Query, Reader } from "../lineage/reader";
+import type { Rules } from "../lineage/rules";
+import type { Settings } from "../settings/settings";
+
+export interface Listed {
+  /** Absent for every namespace. */
+  readonly namespace: string | undefined;
+  readonly spec?: Query["spec"];
+}
+
+export type OnObjects = (objects: readonly LineageObject[], remaining: number | undefined) => Promise<void>;
+
+/** A cluster or a dump of one, with the settings to judge it by. */
+export interface Source {
+  readonly settings: Settings;
+  readonly rules: Rules;
+  readonly reader: Reader;
+  /** The flag's, or else the context's. A dump has no context, so without the flag all of it counts. */
+  readonly namespace: string | undefined;
+  /** How to say that an object is not there. */
+  readonly absent: string;
+  /** The application kinds whose definition is only assumed, so that its selectors are not known. */
+  readonly assumed: ReadonlySet<string>;
+  /** The object that a user means, by a kind as typed. Stops the command if there is none. */
+  find(kind: string, name: string): Promise<LineageObject>;
+  hasNamespace(name: string): Promise<boolean>;
+  /** Hands over a kind's objects page by page. A kind that is not installed has none. */
+  list(kind: Resource, listed: Listed, onObjects: OnObjects): Promise<Failure | undefined>;
+}
+
+/** An object, as reports name it. */
+export interface Located extends Identity {
+  readonly namespace: string | null;
+}
+
+export const locate = ({ group, kind, name, namespace }: Identity & Pick<LineageObject, "namespace">): Located => ({
+  group,
+  kind,
+  namespace: namespace ?? null,
+  name,
+});
