@@ -1,0 +1,368 @@
+import fs from "node:fs";
+import path from "node:path";
+import { Readable } from "node:stream";
+import { describe, expect, test } from "vitest";
+import { stringify } from "yaml";
+import { faultsOf } from "../../lib/cli/definition-faults";
+import { run } from "../../lib/cli/program";
+import * as build from "../support/objects.mjs";
+import { ROOT, scratchFolder } from "../support/processes.mjs";
+
+const { APPLICATION, applicationLabels, definition, DEFINITIONS, including, labelled, MARKER, TENANT } = build;
+const EXAMPLE = path.join(ROOT, "docs/examples/cluster.yaml");
+const EDIT = path.join(ROOT, "docs/examples/postgres-definition.yaml");
+const folder = scratchFolder();
+
+/** `input` is stdin: text, bytes, chunks of either, or a dump's objects. */
+async function cli(line, { input = "", env, isTTY } = {}) {
+  const result = { stdout: "", stderr: "" };
+  const output = name => ({ isTTY, write: text => (result[name] += text) });
+  const chunks = input.objects ? [JSON.stringify(input.objects)] : [input].flat();
+  const stdin = Readable.from(chunks.map(chunk => (typeof chunk === "string" ? Buffer.from(chunk) : chunk)));
+  const words = [line].flat().flatMap((part, index) => (index === 0 ? part.split(" ").filter(Boolean) : part));
+  const host = { env: { HOME: folder, ...env }, stdin, stdout: output("stdout"), stderr: output("stderr") };
+  const code = await run(words, host);
+  return { ...result, code, json: line.includes("json") && result.stdout ? JSON.parse(result.stdout) : undefined };
+}
+
+function file(name, content) {
+  const target = path.join(folder, name);
+  fs.mkdirSync(path.dirname(target), { recursive: true });
+  fs.writeFileSync(target, content);
+  return target;
+}
+
+/** Hand-written manifests: none has a UID. */
+function dump({ namespace = "tenant", definitions = DEFINITIONS } = {}) {
+  const objects = [...definitions];
+  const create = (alias, name, options) => objects[objects.push(build.manifest(alias, namespace, name, options)) - 1];
+  const input = { objects };
+  return {
+    create,
+    ...build.chains(create, namespace),
+    cli: (line, options) =>
+      cli(typeof line === "string" ? `${line} -f -` : [...line, "-f", "-"], { input, ...options }),
+    explain: (target, options) => cli(`explain ${target} -f - -o json`, { input, ...options }),
+    audit: (flags = "", options = {}) => cli(`audit -f - -o json ${flags}`, { input, ...options }),
+  };
+}
+
+const names = items => items.map(({ name }) => name);
+
+function expectOneLine({ code, stdout, stderr }, pattern) {
+  expect(stderr).toMatch(/^error: [^\n]+\n$/);
+  expect(stderr).toMatch(pattern);
+  expect({ code, stdout }).toEqual({ code: 2, stdout: "" });
+}
+
+test.each([
+  ["explain-pod.txt", 0, ["explain pod/postgres-db-1"]],
+  ["explain-worker.txt", 0, ["explain pod virt-launcher-dev-md0"]],
+  ["explain-drifted.txt", 0, ["explain secret/postgres-db-superuser"]],
+  ["explain-inferred.txt", 0, ["explain secret/postgres-db-tls"]],
+  ["explain-refused.txt", 1, ["explain svc/metrics"]],
+  ["explain.json", 0, ["explain secret/postgres-db-credentials -o json"]],
+  ["explain.mmd", 0, ["explain secret/postgres-db-tls -o mermaid"]],
+  ["audit.txt", 1, ["audit --definitions", EDIT]],
+  ["audit.json", 1, ["audit -A -o json"]],
+])("the example dump prints as in %s", async (golden, code, line) => {
+  const result = await cli([...line, "-f", EXAMPLE]);
+  expect(result).toMatchObject({ code, stderr: "" });
+  await expect(result.stdout).toMatchFileSnapshot(`golden/${golden}`);
+});
+
+describe("usage", () => {
+  test.each([
+    "PO/postgres-db-1",
+    "Pods postgres-db-1 -n=tenant-demo",
+    "hr/postgres-db",
+    "clusters.v1.postgresql.cnpg.io/postgres-db",
+  ])("kinds are named as in kubectl: %s", async target =>
+    expect((await cli([`explain ${target} -f`, EXAMPLE])).code).toBe(0),
+  );
+
+  test.each([
+    ["explain pod", /KIND\/NAME/],
+    ["explain pod/a b", /KIND\/NAME/],
+    ["explain pdo/a", /no object of the kind "pdo"/],
+    ["explain pod/postgres-db", /no Pod "postgres-db"; it has postgres-db-1/],
+    ["explain pod/postgres-db-1 -n other", /but in tenant-demo/],
+    ["audit -n other", /"other": not in the dump/],
+    ["audit -o yaml", /text, json/],
+    ["audit --roots flx", /--roots is "flx"/],
+    ["audit --context a", /reads no cluster/],
+    ["audit -f absent.yaml", /absent.yaml: no such file/],
+  ])("a mistake gets one line and status 2: %s", async (line, pattern) =>
+    expectOneLine(await cli([line, "-f", EXAMPLE]), pattern),
+  );
+
+  test("help and the version go to stdout, and a missing command is a usage error", async () => {
+    for (const command of ["", "explain", "audit", "doctor"])
+      expect(await cli(`${command} --help`)).toMatchObject({ code: 0, stdout: expect.stringContaining("Examples:") });
+    expect((await cli("--version")).stdout).toMatch(/^\d+\.\d+\.\d+/);
+    expect(await cli("")).toMatchObject({ code: 2, stdout: "" });
+  });
+
+  test("colour and the progress bar need a terminal, and NO_COLOR turns colour off", async () => {
+    const coloured = await cli(["audit -f", EXAMPLE], { isTTY: true });
+    expect(coloured.stdout).toContain("\x1b[");
+    expect(coloured.stderr).toMatch(/pods \[#+\] 2\/2/);
+    expect((await cli(["audit -f", EXAMPLE], { isTTY: true, env: { NO_COLOR: "1" } })).stdout).not.toContain("\x1b");
+  });
+
+  test("a kubeconfig that cannot be used gets one line, which does not quote it", async () => {
+    expectOneLine(await cli("doctor"), /no kubeconfig at .*\.kube.config/);
+    expectOneLine(await cli(["audit --kubeconfig", file("empty", "")]), /no current context/);
+    const contexts = file("contexts", "contexts: [{name: a, context: {cluster: c}}]");
+    expectOneLine(await cli(["audit --context b --kubeconfig", contexts]), /no context "b"; --context takes a/);
+    expectOneLine(await cli(["audit --context a --kubeconfig", contexts]), /no cluster "c"/);
+    expectOneLine(
+      await cli(["audit --kubeconfig", file("bad", "a: 1\ntoken: *hunter2\n")]),
+      /bad:2: unidentified alias\n/,
+    );
+  });
+});
+
+describe("explain", () => {
+  test("an owner that the dump lacks is named as that, and the outcome is unknown", async () => {
+    const world = dump();
+    world.create("Pod", "web", { owner: build.manifest("ReplicaSet", "tenant", "gone") });
+    const { code, json } = await world.explain("pod/web");
+    expect(code).toBe(3);
+    expect(json).toMatchObject({ outcome: "unknown", hops: [{ name: "gone", reason: "not in the dump" }] });
+  });
+
+  test("a stale owner reference shows both UIDs", async () => {
+    const world = dump();
+    const owner = world.create("ReplicaSet", "web", { metadata: { uid: "new" } });
+    world.create("Pod", "web", { owners: [build.referenceTo(owner, { uid: "old" })] });
+    expect(await world.cli("explain pod/web")).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/UID old.*new/),
+    });
+  });
+
+  test.each([
+    ["ignored-namespace", "default", "Pod", {}],
+    ["opted-out", "tenant", "Pod", { labels: { [MARKER]: "" } }],
+    ["terminating", "tenant", "Pod", { metadata: { deletionTimestamp: "2025-01-01T00:00:00Z" } }],
+    ["other-kind", "tenant", "ConfigMap", {}],
+  ])("an object that lineage leaves alone is still walked: %s", async (skipped, namespace, kind, options) => {
+    const world = dump({ namespace });
+    world.create(kind, "a", { release: world.release("Postgres", "db"), ...options });
+    const { json } = await world.explain(`${kind}/a`);
+    expect([json.outcome, json.skipped, json.labels, json.changes]).toEqual(["attributed", skipped, {}, {}]);
+    expect((await world.cli(`explain ${kind}/a`)).stdout).toContain("Lineage leaves this object alone");
+  });
+
+  test("a name that fits several objects asks for the group or the namespace", async () => {
+    const world = dump();
+    for (const alias of ["Cluster", "PostgresCluster", "Pod"]) world.create(alias, "a");
+    world.create("Pod", "a", { metadata: { namespace: "other" } });
+    expectOneLine(await world.cli("explain cluster/a"), /Cluster.cluster.x-k8s.io, Cluster.postgresql.cnpg.io/);
+    expectOneLine(await world.cli("explain pod/a"), /other, tenant.*-n/);
+  });
+
+  test("text from objects reaches neither the terminal nor Mermaid as syntax", async () => {
+    const world = dump();
+    const name = 'a"]\n%%{init}%%<b>`\x1b[2J\x9b\u202e';
+    world.create("Pod", "web", { owner: world.create("Widget", name), labels: { [TENANT]: name } });
+    for (const line of ["explain pod/web", "explain pod/web -o json", "explain widget/b", "audit --roots owner"]) {
+      const { stdout, stderr } = await world.cli(line);
+      expect(stdout + stderr).toContain("\\u001b[2J\\u009b\\u202e");
+    }
+    const { stdout } = await world.cli("explain pod/web -o mermaid");
+    expect(stdout.split("\n")[2]).toMatch(/^ {2}n0 -->\|"owner"\| n1\["[\w#;/]+<br>[\w ]+"\]$/);
+  });
+
+  test("a cycle is drawn as an arrow back", async () => {
+    const world = dump();
+    const owner = world.create("Widget", "b", { owner: build.manifest("Widget", "tenant", "a") });
+    world.create("Widget", "a", { owner });
+    expect((await world.cli("explain widget/a -o mermaid")).stdout).toContain('n1 -->|"owner"| n0\n');
+  });
+});
+
+describe("audit", () => {
+  test("drift is what repair would correct or report, and status 1 wins over 3", async () => {
+    const world = dump();
+    const release = world.release("Postgres", "db");
+    world.create("Pod", "right", { release, labels: labelled("Postgres", "db") });
+    expect((await world.audit()).code).toBe(0);
+    world.create("Pod", "lost", { owner: build.manifest("Job", "tenant", "gone") });
+    expect((await world.audit()).code).toBe(3);
+    world.create("Pod", "renamed", { release, labels: labelled("Postgres", "other") });
+    world.create("Pod", "partial", { release, labels: { [MARKER]: "true" } });
+    const { code, json } = await world.audit();
+    expect([code, names(json.drifted), names(json.unknown)]).toEqual([1, ["partial", "renamed"], ["lost"]]);
+    expect(json.drifted[1].labels).toEqual([
+      { label: `${APPLICATION}.name`, is: "other", shouldBe: "db", repaired: false },
+    ]);
+  });
+
+  test("readable Secrets and offending networks are listed, and leave the status at 0", async () => {
+    const world = dump();
+    world.create("Secret", "own", { labels: labelled("Postgres", "db", true) });
+    world.create("Secret", "opted-out", { labels: { [MARKER]: "", [TENANT]: "true" } });
+    world.create("HostedCluster", "guest");
+    const platform = { type: "KubeVirt", kubevirt: { additionalNetworks: [{ name: "tenant/net" }] } };
+    world.create("NodePool", "pool", { spec: { clusterName: "guest", platform } });
+    const { code, json } = await world.audit();
+    expect([code, names(json.exposed)]).toEqual([0, ["opted-out", "own"]]);
+    expect(json.networks).toMatchObject([{ name: "pool", reference: "tenant/net", belongsIn: "tenant-guest" }]);
+    expect((await world.audit("", { env: { LINEAGE_NETWORK_CHECK: "off" } })).json.networks).toEqual([]);
+  });
+
+  test("roots, declared links and extra kinds count in both commands", async () => {
+    const world = dump();
+    world.create("Widget", "w", { annotations: build.helmAnnotations("shop", "tenant") });
+    world.create("ConfigMap", "settings", { annotations: { "example.com/widget": "w" } });
+    const env = {
+      LINEAGE_ROOTS: "owner",
+      LINEAGE_EXTRA_KINDS: "ConfigMap=configmaps",
+      LINEAGE_LINKS: "ConfigMap annotation:example.com/widget -> Widget.example.com",
+    };
+    expect((await world.audit("--roots helm", { env })).json.missing).toMatchObject([
+      { root: { name: "shop" }, inferred: true },
+    ]);
+    const { json } = await world.explain("cm/settings", { env });
+    expect(json).toMatchObject({ labels: build.rooted("example.com", "Widget", "w"), hops: [{ inferred: true }] });
+  });
+
+  test("a dump without definitions gives the application, and no verdict on what a tenant sees", async () => {
+    const world = dump({ definitions: [] });
+    const release = world.release("Postgres", "db");
+    const nested = world.create("HelmRelease", "postgres-db-backup-db", {
+      release,
+      labels: applicationLabels("Postgres", "db"),
+    });
+    world.create("Pod", "pod", { release: nested, labels: labelled("Postgres", "db") });
+    world.create("Secret", "postgres-db-credentials", { release, labels: labelled("Postgres", "db", true) });
+    const { code, json, stderr } = await world.audit();
+    expect(stderr).toContain("no ApplicationDefinitions");
+    expect([code, json.drifted, json.exposed, names(json.unknown)]).toEqual([3, [], [], ["postgres-db-credentials"]]);
+    const explained = await world.explain("secret/postgres-db-credentials");
+    expect(explained.json).toMatchObject({ application: { name: "db" }, visibility: { visible: null } });
+    expect(explained.json.labels).not.toHaveProperty([TENANT]);
+
+    const edit = file("edit.json", JSON.stringify(definition("Postgres")));
+    expect(names((await world.audit(`--definitions ${edit}`)).json.preview.hidden)).toEqual([
+      "postgres-db-credentials",
+    ]);
+  });
+
+  test("an edit that could not work is pointed out", async () => {
+    const world = dump();
+    const edit = file(
+      "late.json",
+      JSON.stringify(definition("Postgres", { secrets: including("{{ .nmae }}") }, "zzz")),
+    );
+    expect((await world.audit(`--definitions ${edit}`)).stderr).toMatch(/names \.nmae.*\n.*zzz would have no effect/);
+  });
+});
+
+describe("reading a dump", () => {
+  const release = build.manifest("HelmRelease", "tenant", "postgres-db", {
+    labels: applicationLabels("Postgres", "db"),
+  });
+  const annotations = { note: 'é 😀 \\" ],{ "items": [\n- a\n---\nitems:\n- b\\' };
+  const pods = ["a", "b"].map(name => build.manifest("Pod", "tenant", name, { release, annotations }));
+  const items = [DEFINITIONS[0], release, ...pods];
+  const list = { apiVersion: "v1", items, kind: "List", metadata: {} };
+  const yaml = stringify(list, { indentSeq: false });
+  const json = JSON.stringify(list, null, 4);
+  const documents = items.map(item => stringify(item));
+  const podList = { items: pods.map(({ metadata }) => ({ metadata })), apiVersion: "v1", kind: "PodList" };
+  const utf16 = text => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`, "utf16le");
+  const byteByByte = text => [...Buffer.from(text)].map(byte => Buffer.of(byte));
+  const padding = "\n".repeat(2000);
+
+  test.each(
+    Object.entries({
+      "a YAML List": yaml,
+      "a List with indented items and comments": stringify(list).replaceAll("\n  - a", "\n# one\n\n  - a"),
+      "a List whose items share anchors": stringify({
+        ...list,
+        items: [...items.slice(0, 3), { ...pods[1], metadata: { ...pods[0].metadata, name: "b" } }],
+      }),
+      "a List in flow style": `---\n${stringify(list, { collectionStyle: "flow" })}`,
+      "Lists appended to one file": [items.slice(0, 2), pods].map(part => stringify({ ...list, items: part })).join(""),
+      "documents, some empty": `%YAML 1.1\n---\n# none\n---\n${documents.join("...\n--- # next\n")}---\n`,
+      "a JSON List": json,
+      "JSON on one line": JSON.stringify(list),
+      "a JSON array": JSON.stringify(items),
+      "JSON values in a row": items.map(item => JSON.stringify(item)).join("\n"),
+      "JSON documents": items.map(item => JSON.stringify(item)).join("\n---\n"),
+      "a JSON List of one kind": [items[0], items[1], podList].map(item => JSON.stringify(item)).join(""),
+      "a YAML List of one kind": [...documents.slice(0, 2), stringify(podList)].join("---\n"),
+      "CRLF after a byte-order mark": `\uFEFF${yaml.replaceAll("\n", "\r\n")}`,
+      "UTF-16 YAML": utf16(yaml),
+      "UTF-16 JSON, big-endian": utf16(json).swap16(),
+      "UTF-16 with no mark": utf16(yaml).subarray(2),
+      "YAML that arrives byte by byte": byteByByte(padding + padding + yaml),
+      "JSON that arrives byte by byte": byteByByte(padding + json.replace("{", `{ "a": 1,${padding}`)),
+    }),
+  )("every form gives the same objects: %s", async (_, input) => {
+    const result = await cli("audit -f - -o json", { input });
+    expect(result.stderr).toBe("");
+    expect(result.json.missing).toMatchObject(["a", "b"].map(name => ({ name, application: { name: "db" } })));
+  });
+
+  test("a folder is read with all below it, and files of other things are passed over", async () => {
+    file("tree/release.YML", documents.slice(0, 2).join("---\n"));
+    file("tree/pods/all.json", JSON.stringify(pods));
+    file("tree/values.yaml", "replicas: 2");
+    file("tree/README.md", "{{");
+    const result = await cli(`audit -o json -f ${path.join(folder, "tree")}`);
+    expect([result.json.objects, result.stderr]).toEqual([2, expect.stringContaining("values.yaml:1")]);
+  });
+
+  test("manifests with no namespace go where -n says", async () => {
+    const input = stringify(list).replace(/^ *\S*namespace: tenant\n/gm, "");
+    expect((await cli("audit -f - -o json -n demo", { input })).json.missing).toMatchObject([
+      { namespace: "demo" },
+      {},
+    ]);
+    expect((await cli("audit -f -", { input })).stderr).toContain("3 objects with no namespace in default");
+  });
+
+  const secret = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\n";
+  const aliases = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]\n`).join("");
+  test.each([
+    ["bad indentation", `${secret}data:\n  a: hunter2\n b: hunter2\n`, /stdin:7: bad indentation/],
+    ["a value that looks like a tag", `---\n${secret}data:\n  a: !hunter2 x\n`, /stdin:7: unknown tag/],
+    ["a fault in a later item", `items:\n- a: 1\n\n- a: 1\n  b: *hunter2\n`, /stdin:5: unidentified alias/],
+    ["a missing separator", secret + secret, /stdin:5: .*--- missing/],
+    ["a missing comma", '{"items": [\n{"a": 1},\n{"a": "hunter2"\n"b": 1}]}', /stdin:4: missed comma/],
+    ["an open string", '{"a": 1,\n"b": "hunter2\n}', /stdin:2: a string is not closed/],
+    ["JSON cut short", json.slice(0, json.indexOf('"kind": "Pod"')), /ends early/],
+    ["a YAML List cut short", yaml.slice(0, yaml.indexOf("kind: List")), /cut short/],
+    ["something else", "# one\n\nhunter2\n", /stdin:3: this is not a Kubernetes object/],
+    ["an unquoted label", `${secret}  labels: {${MARKER}: true}\n`, /put it in quotes/],
+    ["half an owner", `${secret}  ownerReferences: [{name: a}]\n`, /apiVersion, kind and name/],
+    ["runaway aliases", `${secret}a0: &a0 x\n${aliases}`, /aliases expand too far/],
+    ["an alias of itself", `${secret}spec: &a [*a]\n`, /aliases expand too far/],
+    ["nothing", "", /no objects in stdin/],
+  ])("a broken file is named with its line, and never quoted: %s", async (_, input, pattern) => {
+    const result = await cli("audit -f -", { input });
+    expectOneLine(result, pattern);
+    expect(result.stderr).not.toContain("hunter2");
+  });
+
+  test("more than 512 MiB is refused unread", async () => {
+    const large = file("large.yaml", "");
+    fs.truncateSync(large, 512 * 2 ** 20 + 1);
+    expectOneLine(await cli(["audit -f", large]), /larger than 512 MiB/);
+  });
+});
+
+test.each([
+  [{ resourceNames: ["{{ slice .namespace 7 }}-{{ .kind }}"] }, []],
+  [{ resourceNames: ["{{ .name"] }, ["fault"]],
+  [{ resourceNames: ['{{ if eq .name "a" }}{{ .Name }}{{ end }}'] }, ["fault"]],
+  [{ matchExpressions: [{ key: "a", operator: "Is" }] }, ["fault"]],
+  [{ matchLabels: { a: "{{ .name }}" } }, ["warning"]],
+])("a selector is flagged only if it cannot work: %j", (selector, statuses) => {
+  const faults = faultsOf(definition("Postgres", { services: { exclude: [selector] } }));
+  expect(faults.map(({ status }) => status)).toEqual(statuses);
+});
