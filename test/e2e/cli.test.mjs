@@ -51,7 +51,7 @@ describe("explain and audit", () => {
       labelled("Postgres", "db"),
       labelled("Postgres", "db"),
     ]);
-    expect((await cli(`explain Deploy db -n ${tenant.name}`)).stdout).toContain("its kind is not labelled");
+    expect((await cli(`explain Deploy.app db -n ${tenant.name}`)).stdout).toContain("its kind is not labelled");
     expect(await cli(`explain pdo/web`)).toMatchObject({ code: 2, stderr: 'error: the cluster has no kind "pdo"\n' });
     expect(await cli(`explain pod/web`)).toMatchObject({
       code: 2,

@@ -166,7 +166,7 @@ describe("explain", () => {
   test("text from objects reaches neither the terminal nor Mermaid as syntax", async () => {
     const world = dump();
     const name = 'a"]\n%%{init}%%<b>`\x1b[2J\x9b\u202e';
-    world.create("Pod", "web", { owner: world.create("Widget", name), labels: { [TENANT]: name } });
+    world.create("Pod", "web", { owner: world.create("Widget", name) });
     for (const line of ["explain pod/web", "explain pod/web -o json", "explain widget/b", "audit --roots owner"]) {
       const { stdout, stderr } = await world.cli(line);
       expect(stdout + stderr).toContain("\\u001b[2J\\u009b\\u202e");
@@ -296,6 +296,7 @@ describe("reading a dump", () => {
       "a JSON List of one kind": [items[0], items[1], podList].map(item => JSON.stringify(item)).join(""),
       "a YAML List of one kind": [...documents.slice(0, 2), stringify(podList)].join("---\n"),
       "CRLF after a byte-order mark": `\uFEFF${yaml.replaceAll("\n", "\r\n")}`,
+      "CR alone": documents.join("---\n").replaceAll("\n", "\r"),
       "UTF-16 YAML": utf16(yaml),
       "UTF-16 JSON, big-endian": utf16(json).swap16(),
       "UTF-16 with no mark": utf16(yaml).subarray(2),
@@ -339,6 +340,8 @@ describe("reading a dump", () => {
     ["a YAML List cut short", yaml.slice(0, yaml.indexOf("kind: List")), /cut short/],
     ["something else", "# one\n\nhunter2\n", /stdin:3: this is not a Kubernetes object/],
     ["an unquoted label", `${secret}  labels: {${MARKER}: true}\n`, /put it in quotes/],
+    ["an impossible label", `${secret}  labels: {a: "hunter2 "}\n`, /no label can have/],
+    ["a fault after split CRLFs", byteByByte(`${"\r\n".repeat(3000)}a: *b`), /stdin:3001: /],
     ["half an owner", `${secret}  ownerReferences: [{name: a}]\n`, /apiVersion, kind and name/],
     ["runaway aliases", `${secret}a0: &a0 x\n${aliases}`, /aliases expand too far/],
     ["an alias of itself", `${secret}spec: &a [*a]\n`, /aliases expand too far/],

@@ -56,7 +56,7 @@ export async function checkAccount(
   account: string,
   needed: readonly Right[],
 ): Promise<Result> {
-  const title = `account ${account} of ${deployment}`;
+  const title = `account ${account}${account === deployment ? "" : ` (used by ${deployment})`}`;
   const answers = await Promise.all(needed.map(right => isAllowed(api, account, right)));
   const failure = answers.find(answer => typeof answer !== "boolean");
   if (failure) return unchecked(`could not ask what ${title} may do: ${failure.detail}`, failure);

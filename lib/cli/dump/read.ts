@@ -1,4 +1,5 @@
 import { at, isRecord, text } from "../../lineage/json";
+import { isLabelValue } from "../../lineage/label-value";
 import { Stop } from "../exit";
 import type { Host } from "../host";
 import { tell } from "../print/terminal";
@@ -12,15 +13,18 @@ const REQUIRED = [["apiVersion"], ["kind"], ["metadata", "name"]];
 
 /** The API server would refuse these, and reading on without them would give a wrong answer. */
 function checkMetadata({ json, line }: Entry): void {
-  const { labels, ownerReferences } = Object.fromEntries(
-    ["labels", "ownerReferences"].map(key => [key, at(json, "metadata", key) ?? undefined]),
-  );
-  if (labels !== undefined && !isRecord(labels)) throw new Malformed(line, "this object's labels are not a map");
-  const unquoted = Object.entries(labels ?? {}).find(([, value]) => typeof value !== "string");
-  if (unquoted) throw new Malformed(line, `this object's label ${unquoted[0]} is not a string: put it in quotes`);
+  const labels = at(json, "metadata", "labels") ?? {};
+  if (!isRecord(labels)) throw new Malformed(line, "this object's labels are not a map");
+  for (const [key, value] of Object.entries(labels)) {
+    if (typeof value !== "string")
+      throw new Malformed(line, `this object's label ${key} is not a string: put it in quotes`);
+    if (!isLabelValue(value))
+      throw new Malformed(line, `this object's label ${key} has a value that no label can have`);
+  }
 
+  const owners = at(json, "metadata", "ownerReferences") ?? [];
   const complete = (owner: unknown): boolean => ["apiVersion", "kind", "name"].every(key => text(at(owner, key)));
-  if (ownerReferences !== undefined && !(Array.isArray(ownerReferences) && ownerReferences.every(complete)))
+  if (!Array.isArray(owners) || !owners.every(complete))
     throw new Malformed(line, "this object's ownerReferences must be a list, each with apiVersion, kind and name");
 }
 

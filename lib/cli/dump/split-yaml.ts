@@ -10,6 +10,7 @@ export class YamlSplitter implements Splitter {
   #pieces: Piece[] = [];
   #lines: string[] = [];
   #unfinished = "";
+  #afterReturn = false;
   #start = 1;
   #next = 1;
   #afterItemsKey = false;
@@ -17,7 +18,9 @@ export class YamlSplitter implements Splitter {
   #indent: number | undefined;
 
   push(text: string): Piece[] {
-    const lines = text.split("\n");
+    // A chunk may end between the two halves of a CRLF.
+    const lines = (this.#afterReturn ? text.replace(/^\n/, "") : text).split(/\r\n?|\n/);
+    if (text) this.#afterReturn = text.endsWith("\r");
     lines[0] = this.#unfinished + (lines[0] ?? "");
     this.#unfinished = lines.pop() ?? "";
     for (const line of lines) this.#add(line);
@@ -51,7 +54,7 @@ export class YamlSplitter implements Splitter {
       this.#cut("item");
       if (dash !== this.#indent) this.#indent = undefined;
     }
-    this.#afterItemsKey = ITEMS.test(line.trimEnd());
+    this.#afterItemsKey = ITEMS.test(line);
   }
 
   #endDocument(): void {

@@ -1,4 +1,4 @@
-import { CORE_SCHEMA, load, Type, YAMLException } from "js-yaml";
+import { CORE_SCHEMA, loadAll, Type, YAMLException } from "js-yaml";
 import { Malformed, type Piece } from "./piece";
 
 /** As kubectl reads it: with merge keys, and a date stays a string. */
@@ -11,10 +11,15 @@ const SCHEMA = CORE_SCHEMA.extend({
 const ALLOWANCE = 5_000_000;
 const GROWTH = 50;
 
+const PLAINER = new Map([
+  ["duplicated mapping key", "a key comes twice; is a --- missing between two objects?"],
+  ["end of the stream or a document separator is expected", "this line, or one above it, is neither YAML nor JSON"],
+]);
+
 /** The parser's message shows the lines around a fault, and its reason may end in a name taken from them. */
 function reasonOf(error: YAMLException): string {
   const reason = (/^[\w ;,'-]*/.exec(error.reason)?.[0] ?? "").trim();
-  return reason === "duplicated mapping key" ? `${reason}; is a --- missing between two objects?` : reason;
+  return PLAINER.get(reason) ?? reason;
 }
 
 /** Parses the pieces of one file, in order. */
@@ -29,7 +34,7 @@ export class YamlParser {
     try {
       // An item may use an anchor of an earlier one, and js-yaml has no option to pass them in.
       const listener = (_: unknown, state: object): void => void Object.assign(state, { anchorMap });
-      const value = load(text, { schema: SCHEMA, ...(/[&*]/.test(text) && { listener }) });
+      const [value] = loadAll(text, null, { schema: SCHEMA, ...(/[&*]/.test(text) && { listener }) });
       if (text.includes("*") && !this.#afford(value)) throw new Malformed(line, "its aliases expand too far");
       return value;
     } catch (error) {
