@@ -82,7 +82,7 @@ spec:
               port: 3000
               scheme: HTTPS
             periodSeconds: 2
-            failureThreshold: 150
+            failureThreshold: 30
       priorityClassName: system-node-critical
       securityContext:
         fsGroup: 65532
@@ -247,7 +247,7 @@ spec:
               port: 3000
               scheme: HTTPS
             periodSeconds: 2
-            failureThreshold: 150
+            failureThreshold: 30
       securityContext:
         fsGroup: 65532
         runAsGroup: 65532

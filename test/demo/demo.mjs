@@ -1,0 +1,41 @@
+import path from "node:path";
+import { buildIfStale } from "../support/build.mjs";
+import { installModule } from "../support/module.mjs";
+import { ROOT, run } from "../support/processes.mjs";
+import { createDemoObjects, NAMESPACE, SETTINGS } from "./objects.mjs";
+import { printHowToExplore, startDemoCluster } from "./start.mjs";
+
+const options = process.argv.slice(2);
+if (options.some(option => option !== "--keep")) {
+  console.error("usage: npm run demo [-- --keep]");
+  process.exit(2);
+}
+
+const [plane] = await Promise.all([startDemoCluster(), buildIfStale()]);
+console.error("Starting the module...\n");
+const module = await installModule(plane);
+const admission = await module.start("admission", SETTINGS);
+await module.register(admission);
+
+for (const [title, { kind, metadata }] of Object.entries(await createDemoObjects(plane))) {
+  const command = [
+    path.join(ROOT, "dist/package/lib/cli/main.js"),
+    "explain",
+    `${kind}/${metadata.name}`,
+    "-n",
+    NAMESPACE,
+  ];
+  const { code, stdout, stderr } = await run(process.execPath, command, {
+    env: { ...plane.env, ...SETTINGS },
+    check: false,
+  });
+  if (code > 1) throw new Error(stderr + stdout);
+  console.log(`=== ${title}\n\n${stdout}`);
+}
+
+if (!options.includes("--keep")) process.exit(0);
+await module.start("watcher", SETTINGS);
+printHowToExplore(plane, SETTINGS);
+await admission.exited;
+console.error(`The module has ended:\n${admission.output()}`);
+process.exit(1);

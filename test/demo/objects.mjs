@@ -1,0 +1,37 @@
+import { helmAnnotations } from "../support/objects.mjs";
+import { createTenant } from "../support/tenant.mjs";
+
+export const NAMESPACE = "tenant-demo";
+
+/** Beside Cozystack's applications, the demo shows a root that any cluster has. */
+export const SETTINGS = { LINEAGE_ROOTS: "cozystack,flux,helm" };
+
+/** Creates the demo's chains, and gives the object at the foot of each under a title. */
+export async function createDemoObjects(plane) {
+  const tenant = await createTenant(plane, { name: NAMESPACE });
+  const { create, release, workerNode } = tenant;
+
+  await create("Postgres", "db");
+  const postgres = await release("Postgres", "db");
+  const database = await create("StatefulSet", "postgres-db", { release: postgres });
+  await create("Kubernetes", "dev");
+  const kubernetes = await release("Kubernetes", "dev");
+  const web = await create("Deployment", "web", { annotations: helmAnnotations("shop", NAMESPACE) });
+
+  return {
+    "A Pod of a Postgres application": await create("Pod", "postgres-db-0", { owner: database }),
+    "Its credentials, which the tenant may read": await create("Secret", "postgres-db-credentials", {
+      release: postgres,
+      stringData: { password: "demo-password" },
+    }),
+    "A CAPK worker node of a Kubernetes application": await create("Pod", "virt-launcher-worker", {
+      owner: await workerNode(kubernetes),
+    }),
+    "A VM that names a machine of another namespace: refused": await create("Pod", "virt-launcher-intruder", {
+      owner: await workerNode(kubernetes, "intruder", "tenant-other"),
+    }),
+    "No Cozystack at all: a plain Helm release": await create("Pod", "web-0", {
+      owner: await create("ReplicaSet", "web-5f7c", { owner: web }),
+    }),
+  };
+}
