@@ -32,6 +32,8 @@ spec:
               value: "false"
             - name: LOG_LEVEL
               value: info
+            - name: NODE_OPTIONS
+              value: --max-old-space-size=320
             - name: PEPR_API_PATH
               value: lineage
           image: ghcr.io/defenseunicorns/pepr/controller:v1.1.4
@@ -199,6 +201,8 @@ spec:
               value: "false"
             - name: LOG_LEVEL
               value: info
+            - name: NODE_OPTIONS
+              value: --max-old-space-size=320
           image: ghcr.io/defenseunicorns/pepr/controller:v1.1.4
           imagePullPolicy: IfNotPresent
           livenessProbe:

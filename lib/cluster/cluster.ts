@@ -15,7 +15,7 @@ import { View } from "./view";
 const BUDGET_MS = 2500;
 const DEFINITIONS_LATE = failure("definitions", TIMED_OUT.detail);
 
-export interface ClusterOptions extends ObjectsOptions, Pick<TransportOptions, "onRequest"> {
+export interface ClusterOptions extends ObjectsOptions, Pick<TransportOptions, "onRequest" | "poolSize"> {
   readonly onHealth: (kind: string, trouble: Failure | undefined) => void;
 }
 

@@ -8,10 +8,9 @@ import { failure, type Failure } from "../lineage/reader";
 import { Credentials, type Access } from "./credentials";
 import { after, timeLeft, within, type Deadline } from "./deadline";
 
-/** With the watches and Pepr's own store, this keeps a process under 32 connections. */
-const POOL_SIZE = 16;
+const DEFAULT_POOL_SIZE = 16;
 /** An aggregated API or a conversion webhook that hangs must leave some of the pool to the other groups. */
-const PER_GROUP = 12;
+const GROUP_SHARE = 0.75;
 const DEFAULT_RETRY_AFTER_MS = 1000;
 
 export const TIMED_OUT = failure("timeout", "the API server did not answer in time");
@@ -37,6 +36,7 @@ export interface Answer {
 
 export interface TransportOptions {
   readonly timeoutMs: number;
+  readonly poolSize?: number;
   readonly onRequest?: (method: string, result: string) => void;
 }
 
@@ -57,7 +57,7 @@ const groupOfPath = (path: string): string => /^\/apis\/([^/?]+)/.exec(path)?.[1
 /** The one way to the API server: pooled connections, a deadline on each request, and failures as values. */
 export class Transport {
   readonly #credentials: Credentials;
-  readonly #pool = new https.Agent({ keepAlive: true, maxSockets: POOL_SIZE, maxTotalSockets: POOL_SIZE });
+  readonly #pool: https.Agent;
   readonly #lanes = new Map<string, PQueue>();
 
   constructor(
@@ -65,6 +65,7 @@ export class Transport {
     private readonly options: TransportOptions,
   ) {
     this.#credentials = new Credentials(config);
+    this.#pool = new https.Agent({ keepAlive: true, maxSockets: options.poolSize ?? DEFAULT_POOL_SIZE });
   }
 
   get server(): URL {
@@ -123,7 +124,10 @@ export class Transport {
     const access = await pending;
     const group = groupOfPath(request.path);
     const lane =
-      this.#lanes.get(group) ?? new PQueue({ concurrency: PER_GROUP }).on("idle", () => this.#lanes.delete(group));
+      this.#lanes.get(group) ??
+      new PQueue({ concurrency: Math.ceil(this.#pool.maxSockets * GROUP_SHARE) }).on("idle", () =>
+        this.#lanes.delete(group),
+      );
     this.#lanes.set(group, lane);
     return lane.add(() => this.#exchange(request, access, deadline));
   }

@@ -1,13 +1,14 @@
-import { NAME, NAMESPACE, WATCHER, type Stock } from "./stock";
+import { MODULE, MODULE_NAMESPACE, WATCHER } from "../settings/install";
+import { type Stock } from "./stock";
 
-const AUTHORITY = `${NAME}-ca`;
+const AUTHORITY = `${MODULE}-ca`;
 
-export const INJECT_CA = { "cert-manager.io/inject-ca-from": `${NAMESPACE}/${NAME}` };
+export const INJECT_CA = { "cert-manager.io/inject-ca-from": `${MODULE_NAMESPACE}/${MODULE}` };
 
 const certManager = (kind: string, name: string, spec: object): object => ({
   apiVersion: "cert-manager.io/v1",
   kind,
-  metadata: { name, namespace: NAMESPACE },
+  metadata: { name, namespace: MODULE_NAMESPACE },
   spec,
 });
 
@@ -16,10 +17,10 @@ const certManager = (kind: string, name: string, spec: object): object => ({
  * renewal leaves the injected CA bundle valid for the old certificate and the new alike.
  */
 export function certificate(stock: Stock): object[] {
-  const secretName = `${NAME}-tls`;
+  const secretName = `${MODULE}-tls`;
   stock.take("Secret", secretName);
   return [
-    certManager("Issuer", `${NAME}-self-signed`, { selfSigned: {} }),
+    certManager("Issuer", `${MODULE}-self-signed`, { selfSigned: {} }),
     certManager("Certificate", AUTHORITY, {
       isCA: true,
       commonName: AUTHORITY,
@@ -27,12 +28,12 @@ export function certificate(stock: Stock): object[] {
       duration: "87600h",
       // With the same key, the renewed authority still verifies what the old one signed.
       privateKey: { algorithm: "ECDSA", size: 256, rotationPolicy: "Never" },
-      issuerRef: { kind: "Issuer", name: `${NAME}-self-signed` },
+      issuerRef: { kind: "Issuer", name: `${MODULE}-self-signed` },
     }),
     certManager("Issuer", AUTHORITY, { ca: { secretName: AUTHORITY } }),
-    certManager("Certificate", NAME, {
+    certManager("Certificate", MODULE, {
       secretName,
-      dnsNames: [NAME, WATCHER].map(name => `${name}.${NAMESPACE}.svc`),
+      dnsNames: [MODULE, WATCHER].map(name => `${name}.${MODULE_NAMESPACE}.svc`),
       privateKey: { algorithm: "ECDSA", size: 256, rotationPolicy: "Always" },
       issuerRef: { kind: "Issuer", name: AUTHORITY },
     }),

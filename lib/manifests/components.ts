@@ -1,9 +1,9 @@
 import { ALERTS } from "./alerts";
 import { DASHBOARD } from "./dashboard";
 import { toYaml, type Files } from "./files";
-import { NAME, NAMESPACE, WATCHER } from "./stock";
+import { MODULE, MODULE_NAMESPACE, WATCHER } from "../settings/install";
 
-const CONTAINERS = { [NAME]: "server", [WATCHER]: "watcher" };
+const CONTAINERS = { [MODULE]: "server", [WATCHER]: "watcher" };
 
 const component = (fields: object): string =>
   toYaml({ apiVersion: "kustomize.config.k8s.io/v1alpha1", kind: "Component", ...fields });
@@ -14,8 +14,8 @@ const failurePolicy = (kind: string, policy: string): object =>
   patch({
     apiVersion: "admissionregistration.k8s.io/v1",
     kind,
-    metadata: { name: NAME },
-    webhooks: [{ name: `${NAME}.pepr.dev`, failurePolicy: policy }],
+    metadata: { name: MODULE },
+    webhooks: [{ name: `${MODULE}.pepr.dev`, failurePolicy: policy }],
   });
 
 const setting = (name: string, value: string): object[] =>
@@ -23,7 +23,7 @@ const setting = (name: string, value: string): object[] =>
     patch({
       apiVersion: "apps/v1",
       kind: "Deployment",
-      metadata: { name: deployment, namespace: NAMESPACE },
+      metadata: { name: deployment, namespace: MODULE_NAMESPACE },
       spec: { template: { spec: { containers: [{ name: container, env: [{ name, value }] }] } } },
     }),
   );
@@ -31,11 +31,14 @@ const setting = (name: string, value: string): object[] =>
 const monitoring = (kind: string, spec: object): object => ({
   apiVersion: "monitoring.coreos.com/v1",
   kind,
-  metadata: { name: NAME, namespace: NAMESPACE },
+  metadata: { name: MODULE, namespace: MODULE_NAMESPACE },
   spec,
 });
 
-const tlsConfig = { serverName: `${NAME}.${NAMESPACE}.svc`, ca: { secret: { name: `${NAME}-tls`, key: "ca.crt" } } };
+const tlsConfig = {
+  serverName: `${MODULE}.${MODULE_NAMESPACE}.svc`,
+  ca: { secret: { name: `${MODULE}-tls`, key: "ca.crt" } },
+};
 
 /** The optional parts, by path under `components/`. */
 export const COMPONENTS: Files = {
@@ -48,8 +51,8 @@ export const COMPONENTS: Files = {
     resources: ["monitoring.yaml"],
     configMapGenerator: [
       {
-        name: `${NAME}-dashboard`,
-        namespace: NAMESPACE,
+        name: `${MODULE}-dashboard`,
+        namespace: MODULE_NAMESPACE,
         files: ["pepr-lineage.json"],
         options: { disableNameSuffixHash: true, labels: { grafana_dashboard: "1" } },
       },
@@ -60,7 +63,7 @@ export const COMPONENTS: Files = {
       selector: { matchLabels: { "pepr.dev/uuid": "lineage" } },
       endpoints: [{ port: "https", scheme: "https", path: "/metrics", tlsConfig }],
     }),
-    monitoring("PrometheusRule", { groups: [{ name: NAME, rules: ALERTS }] }),
+    monitoring("PrometheusRule", { groups: [{ name: MODULE, rules: ALERTS }] }),
   ),
   "prometheus/pepr-lineage.json": `${JSON.stringify(DASHBOARD, null, 2)}\n`,
 };

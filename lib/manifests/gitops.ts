@@ -5,9 +5,10 @@ import { certificate } from "./certificate";
 import { COMPONENTS } from "./components";
 import { toYaml, type Files } from "./files";
 import { shared } from "./shared";
-import { NAME, NAMESPACE, Stock } from "./stock";
+import { MODULE, MODULE_NAMESPACE } from "../settings/install";
+import { Stock } from "./stock";
 import { webhooks } from "./webhooks";
-import { BUNDLE, MODULE, workloads } from "./workloads";
+import { BUNDLE, BUNDLE_MAP, workloads } from "./workloads";
 
 /** Turns the output of `pepr build` into a kustomize base with no key and nothing random in it. */
 export function deriveGitops(manifest: string, bundle: string, settings: Settings): Files {
@@ -20,7 +21,7 @@ export function deriveGitops(manifest: string, bundle: string, settings: Setting
     "webhooks.yaml": toYaml(...webhooks(stock, createRules(settings))),
   };
   // Pepr ships the bundle through gzip, whose bytes differ between machines.
-  stock.take("Secret", `${NAME}-module`);
+  stock.take("Secret", `${MODULE}-module`);
   stock.assertAllTaken();
 
   return {
@@ -31,8 +32,8 @@ export function deriveGitops(manifest: string, bundle: string, settings: Setting
       configMapGenerator: [
         // Flux's post-build substitution would take the bundle's `${...}` for variables.
         {
-          name: MODULE,
-          namespace: NAMESPACE,
+          name: BUNDLE_MAP,
+          namespace: MODULE_NAMESPACE,
           files: [BUNDLE],
           options: { annotations: { "kustomize.toolkit.fluxcd.io/substitute": "disabled" } },
         },

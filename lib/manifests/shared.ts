@@ -1,5 +1,6 @@
 import type * as k8s from "@kubernetes/client-node";
-import { NAMESPACE, type Stock } from "./stock";
+import { MODULE_NAMESPACE } from "../settings/install";
+import { type Stock } from "./stock";
 
 /** Every Pepr module of a cluster uses these objects, so removing this one must leave them. */
 const KEEP = {
@@ -33,7 +34,7 @@ const STORE_CRD: k8s.V1CustomResourceDefinition = {
 };
 
 export function shared(stock: Stock): object[] {
-  const namespace = stock.take("Namespace", NAMESPACE);
+  const namespace = stock.take("Namespace", MODULE_NAMESPACE);
   const labels = { ...namespace.metadata?.labels, "pod-security.kubernetes.io/enforce": "restricted" };
-  return [{ ...namespace, metadata: { name: NAMESPACE, labels, annotations: KEEP } }, STORE_CRD];
+  return [{ ...namespace, metadata: { name: MODULE_NAMESPACE, labels, annotations: KEEP } }, STORE_CRD];
 }

@@ -2,10 +2,6 @@ import type * as k8s from "@kubernetes/client-node";
 import { parseAllDocuments } from "yaml";
 import { at, text } from "../lineage/json";
 
-export const NAME = "pepr-lineage";
-export const WATCHER = `${NAME}-watcher`;
-export const NAMESPACE = "pepr-system";
-
 /** Pepr's output is not what the transforms were written for. */
 export class ShapeError extends Error {
   constructor(detail: string) {

@@ -2,7 +2,8 @@ import type * as k8s from "@kubernetes/client-node";
 import { COZYSTACK_LABELS, MARKER, SYSTEM_NAMESPACE } from "../lineage/labels";
 import type { Rules } from "../lineage/rules";
 import { INJECT_CA } from "./certificate";
-import { NAME, only, required, type Stock } from "./stock";
+import { MODULE } from "../settings/install";
+import { only, required, type Stock } from "./stock";
 import { API_PATH } from "./workloads";
 
 /** The module answers within 3 s. */
@@ -58,7 +59,7 @@ function adapt(configuration: Configuration, verb: string, changes: Partial<k8s.
   const clientConfig = { service: { ...service, path: `/${verb}/${API_PATH}` } };
   return {
     ...configuration,
-    metadata: { name: NAME, annotations: INJECT_CA },
+    metadata: { name: MODULE, annotations: INJECT_CA },
     webhooks: [
       { ...webhook, admissionReviewVersions: ["v1"], clientConfig, rules, timeoutSeconds: TIMEOUT_SECONDS, ...changes },
     ],
@@ -66,8 +67,8 @@ function adapt(configuration: Configuration, verb: string, changes: Partial<k8s.
 }
 
 export function webhooks(stock: Stock, rules: Rules): object[] {
-  stock.take("Secret", `${NAME}-api-path`);
-  const mutating = stock.take("MutatingWebhookConfiguration", NAME);
+  stock.take("Secret", `${MODULE}-api-path`);
+  const mutating = stock.take("MutatingWebhookConfiguration", MODULE);
   const stockIgnored = only(
     only(mutating.webhooks, "mutating webhook").namespaceSelector?.matchExpressions,
     "namespace expression",
@@ -83,7 +84,7 @@ export function webhooks(stock: Stock, rules: Rules): object[] {
       namespaceSelector: { matchExpressions },
       matchConditions: LINEAGE_CONDITIONS,
     }),
-    adapt(stock.take("ValidatingWebhookConfiguration", NAME), "validate", {
+    adapt(stock.take("ValidatingWebhookConfiguration", MODULE), "validate", {
       failurePolicy: "Ignore",
       matchConditions: NETWORK_CONDITIONS,
     }),

@@ -1,9 +1,10 @@
 import type * as k8s from "@kubernetes/client-node";
-import { NAME, NAMESPACE, only, required, ShapeError, WATCHER, type Stock } from "./stock";
+import { MODULE, MODULE_NAMESPACE, WATCHER } from "../settings/install";
+import { only, required, ShapeError, type Stock } from "./stock";
 
 /** Kustomize adds a hash of the content, so a new bundle rolls the Pods. */
-export const MODULE = `${NAME}-module`;
-export const BUNDLE = `${NAME}.cjs`;
+export const BUNDLE_MAP = `${MODULE}-module`;
+export const BUNDLE = `${MODULE}.cjs`;
 /** Pepr draws this at random. It only hides the endpoint, and in git it could not stay secret. */
 export const API_PATH = "lineage";
 
@@ -41,7 +42,7 @@ function harden(deployment: k8s.V1Deployment, account: string): k8s.V1Container 
       volumes.find(({ name }) => name === "tls-certs"),
       "the TLS volume",
     ),
-    { name: "module", configMap: { name: MODULE } },
+    { name: "module", configMap: { name: BUNDLE_MAP } },
   ];
 
   delete required(deployment.spec, "a Deployment's spec").template.metadata?.annotations;
@@ -62,7 +63,7 @@ function harden(deployment: k8s.V1Deployment, account: string): k8s.V1Container 
 }
 
 function admission(deployment: k8s.V1Deployment): object[] {
-  const container = harden(deployment, NAME);
+  const container = harden(deployment, MODULE);
   container.env = [...(container.env ?? []), { name: "PEPR_API_PATH", value: API_PATH }];
   const spec = required(deployment.spec, "a Deployment's spec");
   const { selector } = spec;
@@ -98,7 +99,7 @@ function admission(deployment: k8s.V1Deployment): object[] {
   const budget: k8s.V1PodDisruptionBudget = {
     apiVersion: "policy/v1",
     kind: "PodDisruptionBudget",
-    metadata: { name: NAME, namespace: NAMESPACE },
+    metadata: { name: MODULE, namespace: MODULE_NAMESPACE },
     spec: { selector, maxUnavailable: 1, unhealthyPodEvictionPolicy: "AlwaysAllow" },
   };
   return [deployment, budget];
@@ -116,8 +117,8 @@ export function workloads(stock: Stock): object[] {
   const watcher = stock.take("Deployment", WATCHER);
   harden(watcher, WATCHER);
   return [
-    ...admission(stock.take("Deployment", NAME)),
-    scrapable(stock.take("Service", NAME)),
+    ...admission(stock.take("Deployment", MODULE)),
+    scrapable(stock.take("Service", MODULE)),
     watcher,
     scrapable(stock.take("Service", WATCHER)),
   ];

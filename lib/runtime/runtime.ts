@@ -21,7 +21,6 @@ export class Runtime {
   readonly metrics = new Metrics();
   /** Pepr loads the bundle once to list its bindings; that process must connect to nothing. */
   readonly building = process.env.PEPR_MODE === "build";
-  readonly admits = !this.building && process.env.PEPR_WATCH_MODE !== "true";
   readonly watches = !this.building && (process.env.PEPR_WATCH_MODE === "true" || process.env.PEPR_MODE === "dev");
   readonly #log = loggerFor("cluster");
   readonly #reported = new LRUCache<string, true>({ max: 1000 });
@@ -63,6 +62,8 @@ export class Runtime {
     const config = new KubeConfig();
     config.loadFromDefault();
     const cluster = new Cluster(config, {
+      // With its watches and those of Pepr's store, each process stays under 32 connections.
+      poolSize: this.watches ? 12 : 16,
       ttlMs: this.settings.cacheTtlSeconds * 1000,
       annotations: this.rules.annotations,
       onRequest: (method, result) => requests.inc({ method, result }),

@@ -3,7 +3,7 @@ import { createRules } from "../../lineage/rules";
 import { statusOf, type ExitStatus } from "../exit";
 import type { Host } from "../host";
 import { withCluster } from "../live/connect";
-import { MODULE, WATCHER } from "../live/installed";
+import { MODULE, WATCHER } from "../../settings/install";
 import type { Options } from "../options";
 import { print, printJson } from "../print/terminal";
 import { checkCertificates } from "./certificates";

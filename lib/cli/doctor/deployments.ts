@@ -1,7 +1,8 @@
 import type { Api } from "../../cluster/fetch-object";
 import { at } from "../../lineage/json";
 import { readSettings, SettingsError, type Settings } from "../../settings/settings";
-import { deploymentNamed, MODULE_NAMESPACE, readInstalled, type Installed } from "../live/installed";
+import { MODULE_NAMESPACE } from "../../settings/install";
+import { deploymentNamed, readInstalled, type Installed } from "../live/installed";
 import { fault, ok, REINSTALL, unread, warning, type Result } from "./result";
 
 export interface Deployment {

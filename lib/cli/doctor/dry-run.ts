@@ -13,7 +13,7 @@ import { matchSelector, toSelector } from "../../lineage/selector";
 import { MAX_OBJECTS } from "../../lineage/walk";
 import { toWarning } from "../../lineage/wording";
 import { Stop } from "../exit";
-import { MODULE, MODULE_NAMESPACE } from "../live/installed";
+import { MODULE, MODULE_NAMESPACE } from "../../settings/install";
 import { fault, ok, unchecked, unknown, type Result } from "./result";
 import { webhooksOf } from "./webhooks";
 

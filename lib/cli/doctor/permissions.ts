@@ -1,10 +1,9 @@
 import type { Api } from "../../cluster/fetch-object";
 import { toFailure } from "../../cluster/transport";
 import { at } from "../../lineage/json";
-import { DEFINITION, NAMESPACE, SCHEDULING_CLASS_KIND, type Resource } from "../../lineage/kinds";
 import type { Failure } from "../../lineage/reader";
 import type { Settings } from "../../settings/settings";
-import { MODULE, MODULE_NAMESPACE } from "../live/installed";
+import { MODULE_NAMESPACE, READ_GRANTS, repairGrants, reportGrants, STORE, type Grant } from "../../settings/install";
 import { fault, ok, REINSTALL, unchecked, warning, type Result } from "./result";
 
 /** The `resourceAttributes` of a SubjectAccessReview. */
@@ -16,22 +15,17 @@ export interface Right {
   readonly name?: string;
 }
 
-const rights = (kinds: readonly Pick<Resource, "group" | "plural">[], ...verbs: string[]): Right[] =>
+const toRights = ({ kinds, verbs }: Grant): Right[] =>
   kinds.flatMap(({ group, plural }) => verbs.map(verb => ({ verb, group, resource: plural })));
 
-/** An operator may narrow this one on purpose, to the kinds that own things in their cluster. */
-const GET_ANY: Right = { verb: "get", group: "*", resource: "*" };
-
 export const ADMISSION_RIGHTS: readonly Right[] = [
-  GET_ANY,
-  ...rights([NAMESPACE, DEFINITION, SCHEDULING_CLASS_KIND], "list", "watch"),
-  { verb: "watch", group: "pepr.dev", resource: "peprstores", namespace: MODULE_NAMESPACE, name: `${MODULE}-store` },
+  ...READ_GRANTS.flatMap(toRights),
+  { verb: "watch", group: "pepr.dev", resource: "peprstores", namespace: MODULE_NAMESPACE, name: STORE },
 ];
 
 export const watcherRights = ({ repair, kinds }: Settings): Right[] => [
   ...ADMISSION_RIGHTS,
-  ...(repair === "off" ? [] : rights(kinds, "list", "watch")),
-  ...(repair === "on" ? [...rights(kinds, "patch"), ...rights([{ group: "", plural: "events" }], "create")] : []),
+  ...{ on: repairGrants(kinds), report: reportGrants(kinds), off: [] }[repair].flatMap(toRights),
 ];
 
 async function isAllowed({ transport }: Api, account: string, right: Right): Promise<boolean | Failure> {
@@ -63,7 +57,8 @@ export async function checkAccount(
 
   const lacking = needed.filter((_, index) => !answers[index]);
   if (lacking.length === 0) return ok(`${title} has the rights that it needs`);
-  if (lacking.every(right => right === GET_ANY))
+  // An operator may narrow the wildcard on purpose, to the kinds that own things in their cluster.
+  if (lacking.every(({ resource }) => resource === "*"))
     return warning(
       `${title} cannot get every kind`,
       "Grant get on each kind of owner, or what it owns stays unlabelled.",

@@ -4,7 +4,7 @@ import type { Resource } from "../../lineage/kinds";
 import type { Identity } from "../../lineage/object";
 import { NETWORK_KINDS } from "../../networks/references";
 import type { Settings } from "../../settings/settings";
-import { MODULE } from "../live/installed";
+import { MODULE } from "../../settings/install";
 import { fault, ok, REINSTALL, unread, type Result } from "./result";
 
 const COZYSTACK_WEBHOOK = "lineage.cozystack.io";

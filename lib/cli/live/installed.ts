@@ -2,11 +2,8 @@ import { fetchObject, type Api } from "../../cluster/fetch-object";
 import { at, list, strings, text } from "../../lineage/json";
 import type { Identity } from "../../lineage/object";
 import type { Failure, MISSING } from "../../lineage/reader";
+import { MODULE_NAMESPACE } from "../../settings/install";
 import type { Environment } from "../../settings/settings";
-
-export const MODULE = "pepr-lineage";
-export const WATCHER = `${MODULE}-watcher`;
-export const MODULE_NAMESPACE = "pepr-system";
 
 export interface Installed {
   readonly status: "found";

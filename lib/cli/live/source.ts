@@ -17,7 +17,8 @@ import { settingsFor } from "../settings";
 import type { Listed, OnObjects, Source } from "../source";
 import type { Connection } from "./connect";
 import { findInCluster } from "./find";
-import { MODULE, readInstalled } from "./installed";
+import { MODULE } from "../../settings/install";
+import { readInstalled } from "./installed";
 
 const CACHE_MS = 60_000;
 /** Whole objects are large. */

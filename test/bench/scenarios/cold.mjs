@@ -37,13 +37,14 @@ export default async function measure({ rounds, scale }) {
     },
   };
 
-  const results = { walk: [], reads: [] };
+  const results = { walk: [], reads: [], warm: [] };
   for (let round = 0; round < WARM_UP + rounds; round++) {
     const chain = index => all[round * perRound + index];
     const times = await interleave(
       { rounds: perRound, warmUp: 0 },
       {
         walk: index => timed(async () => assert.match(patchOf(await call(chain(index).body)), /Kubernetes/)),
+        warm: () => timed(() => call(all[0].body)),
         reads: index =>
           timed(async () => {
             for (const path of chain(index).paths)
@@ -51,7 +52,7 @@ export default async function measure({ rounds, scale }) {
           }),
       },
     );
-    if (round >= WARM_UP) for (const name of ["walk", "reads"]) results[name].push(median(times[name]));
+    if (round >= WARM_UP) for (const name of Object.keys(results)) results[name].push(median(times[name]));
   }
   return [
     {
@@ -60,6 +61,7 @@ export default async function measure({ rounds, scale }) {
       most: 1.3,
       goal: 1.1,
     },
-    { work: "Time of that review", values: results.walk, unit: "ms" },
+    { work: "The same review when warm, against those reads", values: ratios(results.warm, results.reads) },
+    { work: "Time of the cold review", values: results.walk, unit: "ms" },
   ];
 }

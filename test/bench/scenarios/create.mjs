@@ -9,9 +9,13 @@ const WARM_UP = 4;
 
 export default async function measure({ rounds, scale }) {
   const { plane, module, baseline } = await setStage();
-  const servers = { lineage: await module.start("admission"), nothing: await baseline("nothing") };
+  const servers = {
+    lineage: await module.start("admission"),
+    nothing: await baseline("nothing"),
+    floor: await baseline("floor"),
+  };
   const [shipped] = module.objects.find(({ kind }) => kind === "MutatingWebhookConfiguration").webhooks;
-  // Each contender has a namespace of its own. Ours keeps its match conditions; Pepr gives a plain module none.
+  // Each contender has a namespace of its own. Ours and the floor keep our match conditions; Pepr gives a plain module none.
   const webhooks = Object.entries(servers).map(([name, server]) => ({
     ...shipped,
     ...(name === "nothing" && { matchConditions: [], reinvocationPolicy: "Never" }),
@@ -22,7 +26,7 @@ export default async function measure({ rounds, scale }) {
   await setWebhooks(plane, "MutatingWebhookConfiguration", "bench", webhooks);
 
   const contenders = {};
-  for (const name of ["lineage", "nothing", "none"]) {
+  for (const name of ["lineage", "nothing", "floor", "none"]) {
     const tenant = await createTenant(plane, { name });
     const pod = realisticPod(await tenant.replicaSet());
     contenders[name] = () =>
@@ -30,7 +34,7 @@ export default async function measure({ rounds, scale }) {
         assert.equal(MARKER in (await tenant.create("Pod", "db-", pod)).metadata.labels, name === "lineage"),
       );
   }
-  const p50 = { lineage: [], nothing: [], none: [] };
+  const p50 = { lineage: [], nothing: [], floor: [], none: [] };
   for (let round = 0; round < WARM_UP + rounds; round++) {
     const times = await interleave({ rounds: Math.ceil(200 * scale), warmUp: 0 }, contenders);
     if (round >= WARM_UP) for (const name of Object.keys(p50)) p50[name].push(median(times[name]));
@@ -43,7 +47,7 @@ export default async function measure({ rounds, scale }) {
       goal: 0.8,
     },
     { work: "The same, against no webhook", values: ratios(p50.lineage, p50.none) },
-    { work: "No webhook, against a module that does nothing", values: ratios(p50.none, p50.nothing) },
+    { work: "The floor, against a module that does nothing", values: ratios(p50.floor, p50.nothing) },
     { work: "That p50", values: p50.lineage, unit: "ms" },
   ];
 }

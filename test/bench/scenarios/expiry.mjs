@@ -2,7 +2,7 @@ import { inParallel } from "../../support/processes.mjs";
 import { connect, interleave, latencies, quantile, ratios, throughput } from "../load.mjs";
 import { bytesOf, podReview, setStage } from "../stage.mjs";
 
-/** Far below the default, so that every entry expires twice in each round. */
+/** Far below the default, so that every entry expires in each round. */
 const TTL_SECONDS = 2;
 
 export default async function measure({ rounds, roundMs }) {
@@ -26,9 +26,10 @@ export default async function measure({ rounds, roundMs }) {
   const p99 = call => async () => {
     // While the other contender ran, this one's entries went cold, which a busy one's never do.
     await latencies(call, next, { perSecond, ms: roundMs / 3 });
-    return quantile(await latencies(call, next, { perSecond, ms: 3 * roundMs }), 0.99);
+    return quantile(await latencies(call, next, { perSecond, ms: (4 * roundMs) / 3 }), 0.99);
   };
-  const results = await interleave({ rounds }, { expiring: p99(expiring), lasting: p99(lasting) });
+  // A p99 on a shared machine is noisy, so there are three times the rounds.
+  const results = await interleave({ rounds: 3 * rounds }, { expiring: p99(expiring), lasting: p99(lasting) });
   return [
     {
       work: "p99 at half of peak load across expiries, against no expiry",

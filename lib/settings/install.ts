@@ -1,0 +1,26 @@
+// What an install is called and what it may do: the GitOps base is made from this, and `doctor` checks against it.
+import { DEFINITION, NAMESPACE, SCHEDULING_CLASS_KIND, type Resource } from "../lineage/kinds";
+
+export const MODULE = "pepr-lineage";
+export const WATCHER = `${MODULE}-watcher`;
+export const MODULE_NAMESPACE = "pepr-system";
+export const STORE = `${MODULE}-store`;
+
+/** Verbs on kinds, in every namespace. */
+export interface Grant {
+  readonly kinds: readonly Pick<Resource, "group" | "plural">[];
+  readonly verbs: readonly string[];
+}
+
+/** An owner can be of any kind, and RBAC has no right to read metadata alone. */
+export const READ_GRANTS: readonly Grant[] = [
+  { kinds: [{ group: "*", plural: "*" }], verbs: ["get"] },
+  { kinds: [NAMESPACE, DEFINITION, SCHEDULING_CLASS_KIND], verbs: ["list", "watch"] },
+];
+
+export const reportGrants = (kinds: Grant["kinds"]): Grant[] => [{ kinds, verbs: ["list", "watch"] }];
+
+export const repairGrants = (kinds: Grant["kinds"]): Grant[] => [
+  { kinds, verbs: ["list", "watch", "patch"] },
+  { kinds: [{ group: "", plural: "events" }], verbs: ["create"] },
+];
