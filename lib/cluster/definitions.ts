@@ -24,6 +24,7 @@ export class LiveDefinitions {
   readonly #view: View<Definition>;
   readonly #flights = new Flights<Definitions | Failure>();
   readonly #listeners: ((definitions: Definitions) => void)[] = [];
+  #viewChanges = 0;
   #last: { readonly definitions: Definitions; at: number } | undefined;
 
   constructor(
@@ -32,7 +33,10 @@ export class LiveDefinitions {
   ) {
     this.#view = new View(transport, {
       ...SOURCE,
-      onChange: () => this.#keep(indexDefinitions(this.#view.items.values()), performance.now()),
+      onChange: () => {
+        this.#viewChanges++;
+        this.#keep(indexDefinitions(this.#view.items.values()), performance.now());
+      },
       onHealth,
     });
   }
@@ -54,11 +58,10 @@ export class LiveDefinitions {
 
   read(): Promise<Definitions | Failure> {
     return this.#flights.join("", async () => {
-      const at = performance.now();
+      const [at, viewChanges] = [performance.now(), this.#viewChanges];
       const listed = await listDefinitions(this.transport, this.#last && LIST_TIMEOUT_MS);
-      // The watch may have come back meanwhile, with newer news.
-      const current = this.#view.live ? this.peek() : undefined;
-      if (current) return current;
+      // The view may have newer news by now, and its watch would not repeat them after this list had replaced them.
+      if (this.#last && (this.#view.live || this.#viewChanges !== viewChanges)) return this.#last.definitions;
       if (Array.isArray(listed)) return this.#keep(indexDefinitions(listed), at);
       return this.#last ? { ...this.#last.definitions, stale: true } : listed;
     });
@@ -70,10 +73,6 @@ export class LiveDefinitions {
 
   start(): void {
     this.#view.start();
-  }
-
-  stop(): void {
-    this.#view.stop();
   }
 
   #keep(definitions: Definitions, at: number): Definitions {

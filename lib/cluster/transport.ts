@@ -92,18 +92,12 @@ export class Transport {
     }
   }
 
-  /** Opens a watch on a connection of its own. Aborting `signal` ends it. */
-  async stream(
-    request: Request,
-    signal: AbortSignal,
-  ): Promise<{ status: "open"; body: http.IncomingMessage } | Answer | Failure> {
+  /** Opens a watch on a connection of its own. */
+  async stream(request: Request): Promise<{ status: "open"; body: http.IncomingMessage } | Answer | Failure> {
     const access = this.#credentials.get();
     try {
       const outgoing = this.#open(request, await access, false);
-      const abort = (): void => void outgoing.destroy(new Error("the watch was given up"));
-      const timer = setTimeout(abort, this.options.timeoutMs);
-      signal.addEventListener("abort", abort);
-      outgoing.on("close", () => signal.removeEventListener("abort", abort));
+      const timer = setTimeout(() => outgoing.destroy(EXPIRED), this.options.timeoutMs);
       try {
         const body = await responseTo(outgoing);
         if (body.statusCode === 401) this.#credentials.discard(access);

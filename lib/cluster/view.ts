@@ -65,8 +65,4 @@ export class View<T> {
   start(): void {
     void this.#watch.run();
   }
-
-  stop(): void {
-    this.#watch.stop();
-  }
 }

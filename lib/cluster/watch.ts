@@ -27,7 +27,6 @@ export interface WatchHandler {
 
 /** Follows a collection for good: resumes after a dropped watch, syncs again after a 410, and waits for an absent kind. */
 export class Watch {
-  readonly #stop = new AbortController();
   #position: { readonly collection: Collection; resourceVersion: string } | undefined;
   #connected = false;
   #troubled = false;
@@ -43,7 +42,7 @@ export class Watch {
   }
 
   async run(): Promise<void> {
-    for (let pause = FIRST_PAUSE_MS; !this.#stop.signal.aborted; ) {
+    for (let pause = FIRST_PAUSE_MS; ; ) {
       const began = performance.now();
       const result = await this.#round().catch((error: unknown) => failure("unreachable", messageOf(error)));
       this.#connected = false;
@@ -55,12 +54,8 @@ export class Watch {
     }
   }
 
-  stop(): void {
-    this.#stop.abort();
-  }
-
   #report(trouble: Failure | undefined): void {
-    if (this.#troubled !== (trouble !== undefined) && !this.#stop.signal.aborted) this.handler.onHealth(trouble);
+    if (this.#troubled !== (trouble !== undefined)) this.handler.onHealth(trouble);
     this.#troubled = trouble !== undefined;
   }
 
@@ -84,10 +79,10 @@ export class Watch {
       labelSelector,
       fieldSelector,
     };
-    const reply = await this.transport.stream(
-      { path: withQuery(path, query), accept: whole ? "application/json" : METADATA },
-      this.#stop.signal,
-    );
+    const reply = await this.transport.stream({
+      path: withQuery(path, query),
+      accept: whole ? "application/json" : METADATA,
+    });
     if (reply.status === "answered" && (reply.code === 404 || reply.code === 410)) return this.#lose();
     if (reply.status !== "open") return toFailure(reply);
 

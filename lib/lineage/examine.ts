@@ -6,6 +6,7 @@ import type { Rules } from "./rules";
 import { flatten, reachesDirectly, type Hop } from "./trace";
 import { hidden, verdictOf, type Verdict } from "./visibility";
 import { walk } from "./walk";
+import { describeFailure } from "./wording";
 
 export interface Attributed {
   readonly outcome: "attributed";
@@ -16,6 +17,8 @@ export interface Attributed {
   /** Further applications that were reached, which makes the result ambiguous. */
   readonly others: readonly Identity[];
   readonly verdict: Verdict;
+  /** A path that comes first could not be read, and may lead to another application. */
+  readonly doubt?: Unknown | undefined;
 }
 
 export interface Unowned {
@@ -43,6 +46,14 @@ export const unknown = (subject: Identity, cause: Failure, hops: readonly Hop[] 
   failure: cause,
 });
 
+function firstFailure(candidates: readonly Hop[], hops: readonly Hop[]): Unknown | undefined {
+  for (const { target, arrival } of candidates) {
+    if (arrival.status === "failed")
+      return unknown(arrival.cause === "definitions" ? DEFINITIONS : target, arrival, hops);
+  }
+  return undefined;
+}
+
 /** Walks from an object and says what it belongs to. Admission, repair and the command line all start here. */
 export async function examine(object: LineageObject, reader: Reader, rules: Rules): Promise<Finding> {
   const hops = await walk(object, reader, rules);
@@ -52,13 +63,8 @@ export async function examine(object: LineageObject, reader: Reader, rules: Rule
     (one, index) => reached.findIndex(other => isSame(one, other)) === index,
   );
 
-  if (!application) {
-    for (const { target, arrival } of all) {
-      if (arrival.status === "failed")
-        return unknown(arrival.cause === "definitions" ? DEFINITIONS : target, arrival, hops);
-    }
-    return { outcome: "unowned", hops, root: rootOf(object, hops, rules.roots) };
-  }
+  if (!application)
+    return firstFailure(all, hops) ?? { outcome: "unowned", hops, root: rootOf(object, hops, rules.roots) };
 
   const definitions = await reader.definitions();
   if (definitions.status === "failed") return unknown(DEFINITIONS, definitions, hops);
@@ -66,11 +72,19 @@ export async function examine(object: LineageObject, reader: Reader, rules: Rule
     hops,
     hop => hop.arrival.status === "application" && isSame(hop.target, application),
   );
-  const verdict = inferred
-    ? hidden("an inferred link never shows an object")
-    : verdictOf(object, application, definitions);
+  const doubt = firstFailure(
+    all.slice(
+      0,
+      all.findIndex(hop => hop.arrival.status === "application"),
+    ),
+    hops,
+  );
+  const weakness = inferred
+    ? "an inferred link never shows an object"
+    : doubt && describeFailure(doubt.subject, doubt.failure);
+  const verdict = weakness ? hidden(weakness) : verdictOf(object, application, definitions);
   // Old definitions are good enough to hide an object, but not to expose one.
   if (verdict.visible && definitions.stale)
     return unknown(DEFINITIONS, failure("definitions", "the last copy may be out of date"), hops);
-  return { outcome: "attributed", hops, application, inferred, others, verdict };
+  return { outcome: "attributed", hops, application, inferred, others, verdict, doubt };
 }

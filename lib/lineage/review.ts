@@ -31,5 +31,7 @@ export async function review(object: LineageObject, reader: Reader, rules: Rules
   if (namespace.status === "failed") return reviewFinding(object, unknown(namespaceOf(object), namespace));
   if (namespace.system)
     return { finding: { outcome: "skipped", skip: "system-namespace" }, plan: NO_CHANGE, drift: [] };
-  return reviewFinding(object, await examine(object, reader, rules));
+  const finding = await examine(object, reader, rules);
+  // Admission must answer with what it has; a second look can wait for the whole picture.
+  return reviewFinding(object, (finding.outcome === "attributed" && finding.doubt) || finding);
 }

@@ -1,6 +1,6 @@
 import type { Finding } from "../lineage/examine";
 import type { Skipped } from "../lineage/scope";
-import { flatten } from "../lineage/trace";
+import type { Hop } from "../lineage/trace";
 
 const QUICK_TRIES = 32;
 
@@ -10,9 +10,20 @@ export const afterFailure = (attempt: number): number =>
 
 /** An owner is late for seconds, not for hours. After these tries only the sweep comes back to the object. */
 const LATE_OWNER_TRIES = 18;
+const LATE_FOR_MS = 600_000;
 /** A new object's owner may be about to be adopted. */
 const ADOPTION_DELAYS_MS = [2500, 6000];
 const NEW_FOR_MS = 60_000;
+
+/** Beside an inferred link that held, a missing target is only a wrong guess. */
+function lacksOwner(hops: readonly Hop[]): boolean {
+  const guessedRight = hops.some(hop => hop.inferred && "object" in hop.arrival);
+  return hops.some(({ arrival, inferred }) =>
+    arrival.status === "followed"
+      ? lacksOwner(arrival.hops)
+      : arrival.status === "missing" && !(inferred && guessedRight),
+  );
+}
 
 /** When to look at an object again although nothing has happened to it, if at all. */
 export function retryDelay(finding: Finding | Skipped, attempt: number, ageMs: number): number | undefined {
@@ -20,11 +31,12 @@ export function retryDelay(finding: Finding | Skipped, attempt: number, ageMs: n
     case "unknown":
       // A chain that is too long will be no shorter in a second.
       return finding.failure.cause === "limit" ? undefined : afterFailure(attempt);
-    case "unowned": {
-      const arrivals = flatten(finding.hops).map(hop => hop.arrival.status);
-      if (arrivals.includes("missing")) return attempt < LATE_OWNER_TRIES ? afterFailure(attempt) : undefined;
-      return arrivals.includes("followed") && ageMs < NEW_FOR_MS ? ADOPTION_DELAYS_MS[attempt] : undefined;
-    }
+    case "unowned":
+      if (lacksOwner(finding.hops))
+        return attempt < LATE_OWNER_TRIES && ageMs < LATE_FOR_MS ? afterFailure(attempt) : undefined;
+      return ageMs < NEW_FOR_MS && finding.hops.some(({ arrival }) => arrival.status === "followed")
+        ? ADOPTION_DELAYS_MS[attempt]
+        : undefined;
     case "attributed":
     case "skipped":
       return undefined;

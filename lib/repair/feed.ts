@@ -14,6 +14,7 @@ import { Source } from "./source";
 
 /** Lets a burst of updates settle, and a definition's change reach admission and repair alike. */
 const SETTLE_MS = 1000;
+const DEFINITIONS_POLL_SECONDS = 3.5;
 const OVERFLOW_SWEEP_MS = 30_000;
 
 /** Feeds the repair queue: from watches, from sweeps, and after a change of the definitions. */
@@ -71,7 +72,7 @@ class Feed {
       this.#drift.note(item, false);
       this.#changes.forget(item);
     } else if (this.#changes.isNew(item)) {
-      void this.#queue.add(item, { priority: PRIORITY.event, delayMs: SETTLE_MS });
+      void this.#queue.add({ ...item, changedAt: Date.now() }, { priority: PRIORITY.event, delayMs: SETTLE_MS });
     }
   }
 
@@ -87,8 +88,12 @@ class Feed {
       return { pending, recheck };
     });
 
+    const live = this.runtime.cluster.definitions;
+    // While their watch is down, nothing else would ask for them on a quiet cluster.
+    setInterval(() => live.age > DEFINITIONS_POLL_SECONDS && void live.read(), 1000);
+
     let known: Definitions | undefined;
-    this.runtime.cluster.definitions.onChange(definitions => {
+    live.onChange(definitions => {
       const { kinds, provesMore } = compareDefinitions(known ?? definitions, definitions);
       known = definitions;
       const listable = kinds.filter(isLabelValue);
@@ -106,7 +111,7 @@ class Feed {
 
   #addAll(items: readonly Item[], priority: number): Promise<unknown> {
     const wanted = items.filter(({ object }) => !skipObject(object, this.runtime.rules));
-    return Promise.all(wanted.map(item => this.#queue.add(item, { priority, keepWaiting: true })));
+    return Promise.all(wanted.map(item => this.#queue.add(item, { priority })));
   }
 
   #sweepAll(): void {

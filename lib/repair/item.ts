@@ -9,16 +9,26 @@ export interface Item {
   readonly resource: Served;
   readonly object: LineageObject;
   readonly resourceVersion: string;
-  readonly createdAt: number;
+  /** When it was created or, if a watch saw that, last changed. By the wall clock. */
+  readonly changedAt: number;
+  /** It was current at this time or later, by `performance.now()`. */
+  readonly seenAt: number;
 }
 
-export function toItem(json: unknown, resource: Served, type: string | undefined, rules: Rules): Item {
+export function toItem(
+  json: unknown,
+  resource: Served,
+  type: string | undefined,
+  rules: Rules,
+  seenAt = performance.now(),
+): Item {
   const object = toObject(json, rules.annotations, { group: resource.group, kind: resource.kind, type });
   return {
     key: `${object.namespace ?? ""}/${keyOf(object)}`,
     resource,
     object,
     resourceVersion: text(at(json, "metadata", "resourceVersion")) ?? "",
-    createdAt: Date.parse(text(at(json, "metadata", "creationTimestamp")) ?? ""),
+    seenAt,
+    changedAt: Date.parse(text(at(json, "metadata", "creationTimestamp")) ?? ""),
   };
 }

@@ -4,8 +4,8 @@ const WORKERS = 12;
 /** Past this many waiting, an outage would fill the memory. What does not fit is found again by a sweep. */
 const MAX_WAITING = 30_000;
 
-/** A definition's change has a deadline, and a new object must not wait behind a sweep. */
-export const PRIORITY = { retry: 0, sweep: 0, event: 1, definition: 2 } as const;
+/** A definition's change has a deadline, a new object must not wait for a sweep, nor a sweep for owners that hang. */
+export const PRIORITY = { retry: 0, sweep: 1, event: 2, definition: 3 } as const;
 
 /** Does one item's work. `attempt` counts from 0. Gives the milliseconds after which to try again, if it should be. */
 export type Work<T> = (item: T, attempt: number) => Promise<number | undefined>;
@@ -17,6 +17,8 @@ interface Entry<T> {
   queued?: number | undefined;
   timer?: NodeJS.Timeout | undefined;
   running?: boolean;
+  /** A definition's change asked for it, so its retries keep that priority. */
+  urgent?: boolean | undefined;
   /** It was added again while running, at this priority and with this delay. */
   again?: { readonly priority: number; readonly delayMs: number } | undefined;
 }
@@ -24,12 +26,10 @@ interface Entry<T> {
 export interface AddOptions {
   readonly priority: number;
   readonly delayMs?: number;
-  /** The item may be older than one already waiting under its key, which then stays. */
-  readonly keepWaiting?: boolean;
 }
 
-/** Holds each key once, never works on one twice at a time, and tries again when the work asks for it. */
-export class Queue<T extends { readonly key: string }> {
+/** Holds each key once, as last seen, never works on one twice at a time, and tries again when the work asks for it. */
+export class Queue<T extends { readonly key: string; readonly seenAt: number }> {
   readonly #entries = new Map<string, Entry<T>>();
   readonly #workers = new PQueue({ concurrency: WORKERS });
 
@@ -44,17 +44,19 @@ export class Queue<T extends { readonly key: string }> {
   }
 
   /** Settles when the item has had its turn, or at once if it has to wait for a timer or for an earlier turn. */
-  async add(item: T, { priority, delayMs = 0, keepWaiting }: AddOptions): Promise<void> {
+  async add(item: T, { priority, delayMs = 0 }: AddOptions): Promise<void> {
     let entry = this.#entries.get(item.key);
     if (!entry) {
-      if (this.#entries.size >= MAX_WAITING && priority < PRIORITY.definition && delayMs > 0) return this.onOverflow();
+      // Who adds without a delay waits for the turn, and so cannot fill the queue.
+      if (this.#entries.size >= MAX_WAITING && delayMs > 0) return this.onOverflow();
       this.#entries.set(item.key, (entry = { item, attempt: 0 }));
-    } else if (!keepWaiting) {
+    } else if (item.seenAt >= entry.item.seenAt) {
       // The first of a burst sets the time, so that an object which changes all the time still gets its turn.
       const settling = entry.timer !== undefined && entry.attempt === 0;
       Object.assign(entry, { item, attempt: 0 });
       if (settling && delayMs > 0) return;
     }
+    entry.urgent ||= priority === PRIORITY.definition;
     if (entry.running) entry.again = { priority: Math.max(priority, entry.again?.priority ?? 0), delayMs };
     else await this.#schedule(entry, priority, delayMs);
   }
@@ -89,7 +91,7 @@ export class Queue<T extends { readonly key: string }> {
 
     if (again) return void this.#schedule(entry, again.priority, again.delayMs);
     if (retryMs !== undefined && this.#entries.size <= MAX_WAITING)
-      return void this.#schedule(entry, PRIORITY.retry, retryMs);
+      return void this.#schedule(entry, entry.urgent ? PRIORITY.definition : PRIORITY.retry, retryMs);
     if (retryMs !== undefined) this.onOverflow();
     this.#entries.delete(key);
   }

@@ -54,7 +54,7 @@ export class Repairer {
     else if (this.drift.note(item, result.drift.length > 0)) this.#reporter.drifted(item, result);
 
     const outcome = isEmpty(result.plan) ? undefined : await this.#write(item, result, attempt);
-    return outcome ?? retryDelay(finding, attempt, Date.now() - item.createdAt);
+    return outcome ?? retryDelay(finding, attempt, Date.now() - item.changedAt);
   }
 
   async #write(item: Item, result: Review, attempt: number): Promise<number | undefined | "outdated"> {

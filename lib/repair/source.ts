@@ -56,6 +56,8 @@ export class Source {
 
   /** Hands over every object, a page at a time, however many tries that takes. */
   async list(onItems: (items: Item[]) => Promise<unknown>, labelSelector?: string): Promise<void> {
+    // Every page shows the cluster as it was at the first.
+    const began = performance.now();
     for (const part of partsOf(this.kind)) {
       for (let token: string | undefined, failures = 0, done = false; !done; ) {
         const page = await this.#page(part, { labelSelector, token, timeoutMs: listTimeoutMs(failures) });
@@ -66,7 +68,7 @@ export class Source {
           if (failures % TRIES_PER_PAGE === 0) token = undefined;
         } else {
           [token, failures, done] = [page.next, 0, !page.next];
-          await onItems(page.items.map(json => toItem(json, page.resource, part.type, this.rules)));
+          await onItems(page.items.map(json => toItem(json, page.resource, part.type, this.rules, began)));
         }
       }
     }

@@ -11,8 +11,8 @@ export async function setStage() {
   const plane = await startControlPlane();
   await installCozystack(plane);
   const module = await installModule(plane, { gitops: true });
-  const baseline = name =>
-    startBundle(plane, path.join(import.meta.dirname, "baselines", `${name}.cjs`), { LOG_LEVEL: "warn" });
+  const baseline = (name, env) =>
+    startBundle(plane, path.join(import.meta.dirname, "baselines", `${name}.cjs`), { LOG_LEVEL: "warn", ...env });
   return { plane, module, baseline, tenant: await createTenant(plane) };
 }
 

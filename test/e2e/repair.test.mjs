@@ -160,6 +160,19 @@ describe("a watcher that runs", () => {
     expect(output()).toMatch(/Secret\/auth","from":"true","to":"false","reason":"secrets.exclude/);
   });
 
+  test("revokes on a quiet cluster although the definitions cannot be watched", async ({ tenant }) => {
+    await watcher();
+    const queue = await post(suite.plane, definition("Queue", { secrets: including("auth") }));
+    const secret = await tenant.create("Secret", "auth", { release: await tenant.release("Queue", "q") });
+    await becomes(tenant, secret, labelled("Queue", "q", true));
+    await settle(tenant, running);
+    suite.proxy.fault = ({ url, watch }) => watch && url.includes("applicationdefinitions") && { status: 503 };
+    suite.proxy.dropWatches(({ url }) => url.includes("applicationdefinitions"));
+    await until(async () => expect(await running.metric("definitions_age_seconds")).toBeGreaterThan(2));
+    await tenant.patch(queue, { spec: { secrets: null } });
+    await becomes(tenant, secret, labelled("Queue", "q", false));
+  });
+
   test("tries again for an owner that is late or unreadable, and reads nothing for an unowned object", async ({
     tenant,
   }) => {

@@ -84,11 +84,19 @@ describe("another try", () => {
     const world = inMemory();
     const delays = async () => {
       const finding = await world.examine("Pod", "p", { labels: fluxLabels("late") });
-      return [0, 10, 5000].map(attempt => retryDelay(finding, attempt, OLD));
+      return [0, 10, 5000].map(attempt => retryDelay(finding, attempt, 0));
     };
     expect(await delays()).toEqual([500, 4000, undefined]);
     world.fault = () => DOWN;
     expect(await delays()).toEqual([500, 4000, 60_000]);
+  });
+
+  test("is not made for an old orphan, nor for a wrong guess at a claim's StatefulSet", async () => {
+    const world = inMemory();
+    world.create("StatefulSet", "my-db", { spec: { volumeClaimTemplates: [{ metadata: { name: "data" } }] } });
+    const claim = await world.examine("PersistentVolumeClaim", "data-my-db-0", { labels: { app: "db" } });
+    const orphan = await world.examine("Pod", "p", { labels: fluxLabels("gone") });
+    expect([retryDelay(claim, 0, 120_000), retryDelay(orphan, 0, OLD)]).toEqual([undefined, undefined]);
   });
 
   test("comes within 4 s all through a short outage", () => {
@@ -123,7 +131,8 @@ describe("the queue", () => {
       await new Promise(resolve => setTimeout(resolve, 10));
       return retry(attempt);
     }, overflow);
-    const add = (key, version, options) => void queue.add({ key, version }, { priority: PRIORITY.event, ...options });
+    const add = (key, version, options) =>
+      void queue.add({ key, version, seenAt: Number(version ?? 0) }, { priority: PRIORITY.event, ...options });
     return { queue, done, add, overflow };
   }
 
@@ -136,12 +145,31 @@ describe("the queue", () => {
     expect([done, queue.size]).toEqual([["a3"], 0]);
   });
 
-  test("does not let a listed version replace one that waits", async () => {
+  test("does not let an older version replace one that waits", async () => {
     const { done, add } = setUp();
     add("a", 2, { delayMs: 1000 });
-    add("a", 1, { keepWaiting: true });
+    add("a", 1);
     await vi.runAllTimersAsync();
     expect(done).toEqual(["a2"]);
+  });
+
+  test("lets a sweep's newer version replace one that awaits another try", async () => {
+    const { done, add } = setUp(() => (done.length === 1 ? 60_000 : undefined));
+    add("a", 1);
+    await vi.advanceTimersByTimeAsync(50);
+    add("a", 2, { priority: PRIORITY.sweep });
+    await vi.runAllTimersAsync();
+    expect(done).toEqual(["a1", "a2"]);
+  });
+
+  test("puts retries behind a sweep, except those of a definition's change", async () => {
+    const { done, add } = setUp(() => (done.length <= 2 ? 5 : undefined));
+    add("ordinary");
+    add("urgent", "", { priority: PRIORITY.definition });
+    await vi.advanceTimersByTimeAsync(11);
+    for (let index = 0; index < 100; index++) add(`sweep-${index}`, "", { priority: PRIORITY.sweep });
+    await vi.runAllTimersAsync();
+    expect([done.lastIndexOf("urgent"), done.lastIndexOf("ordinary")]).toEqual([14, 103]);
   });
 
   test("takes up a key that is added during its work afterwards", async () => {
@@ -158,7 +186,7 @@ describe("the queue", () => {
   test("moves a definition's change ahead of a sweep, and works on it once", async () => {
     const { done, add } = setUp();
     for (let index = 0; index < 100; index++) add(`sweep-${index}`, "", { priority: PRIORITY.sweep });
-    add("sweep-99", "", { priority: PRIORITY.definition, keepWaiting: true });
+    add("sweep-99", "", { priority: PRIORITY.definition });
     await vi.runAllTimersAsync();
     expect([done.indexOf("sweep-99"), done.length]).toEqual([12, 100]);
   });

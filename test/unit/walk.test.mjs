@@ -234,6 +234,19 @@ describe("a failed lookup", () => {
     expect(summary(await world.examine("Pod", "p", { owners }))).toBe("Postgres/db");
   });
 
+  test("on an earlier path keeps the object hidden, and repair away from it", async () => {
+    const world = inMemory();
+    world.fault = failing("ConfigMap");
+    const [unread, read] = [world.create("ConfigMap", "c"), await world.replicaSet()].map(owner => referenceTo(owner));
+    const secret = owners => world.draft("Secret", "postgres-db-credentials", { owners });
+    const visible = async owners => (await world.admit(secret(owners))).finding.verdict.visible;
+    expect([await visible([unread, read]), await visible([read, unread])]).toEqual([false, true]);
+    expect((await world.review(secret([unread, read]))).finding).toMatchObject({
+      outcome: "unknown",
+      subject: { kind: "ConfigMap" },
+    });
+  });
+
   test("of the definitions gives no verdict, but leaves an unowned object unowned", async () => {
     const world = inMemory();
     world.definitions = { ...DOWN, cause: "definitions" };

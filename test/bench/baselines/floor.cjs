@@ -2,7 +2,9 @@
 const fs = require("node:fs");
 const https = require("node:https");
 
-const { SSL_KEY_PATH, SSL_CERT_PATH, LINEAGE_HOST, LINEAGE_PORT } = process.env;
+const { SSL_KEY_PATH, SSL_CERT_PATH, LINEAGE_HOST, LINEAGE_PORT, FIXED_PATCH } = process.env;
+// To measure what the API server itself spends on applying a patch.
+const patch = FIXED_PATCH && { patchType: "JSONPatch", patch: btoa(FIXED_PATCH) };
 
 https
   .createServer({ key: fs.readFileSync(SSL_KEY_PATH), cert: fs.readFileSync(SSL_CERT_PATH) }, (request, response) => {
@@ -16,7 +18,7 @@ https
         JSON.stringify({
           apiVersion: "admission.k8s.io/v1",
           kind: "AdmissionReview",
-          response: { uid, allowed: true },
+          response: { uid, allowed: true, ...patch },
         }),
       );
     });
