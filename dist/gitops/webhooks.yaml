@@ -100,7 +100,7 @@ webhooks:
       - name: not-labelled
         expression: (request.kind.group == '' && request.kind.kind == 'Pod') || !has(object.metadata.labels) || !['internal.cozystack.io/managed-by-cozystack', 'apps.cozystack.io/application.group', 'apps.cozystack.io/application.kind', 'apps.cozystack.io/application.name', 'internal.cozystack.io/tenantresource'].all(key, key in object.metadata.labels)
       - name: not-too-large
-        expression: "!(request.kind.group == '' && request.kind.kind == 'Secret') || [object, oldObject].all(o, o == null || !has(o.data) || o.data.map(key, size(o.data[key])).sum() < 600000)"
+        expression: "!(request.kind.group == '' && request.kind.kind == 'Secret') || [object, oldObject].all(o, o == null || !has(o.data) || (size(o.data) <= 2000 && o.data.map(key, size(o.data[key])).sum() < 600000))"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration

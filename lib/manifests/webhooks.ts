@@ -10,6 +10,8 @@ import { API_PATH } from "./workloads";
 const TIMEOUT_SECONDS = 5;
 /** In base64 characters. An UPDATE carries the Secret twice, and Pepr takes 2 MB. */
 const LARGEST_SECRET = 600_000;
+/** Adding up more keys could use up the API server's budget for expressions, and that would refuse the write. */
+const MOST_KEYS = 2000;
 
 const hasLabel = (object: string, key: string): string =>
   `(has(${object}.metadata.labels) && '${key}' in ${object}.metadata.labels)`;
@@ -31,7 +33,7 @@ const LINEAGE_CONDITIONS: k8s.V1MatchCondition[] = [
   },
   {
     name: "not-too-large",
-    expression: `!${isCore("Secret")} || [object, oldObject].all(o, o == null || !has(o.data) || o.data.map(key, size(o.data[key])).sum() < ${LARGEST_SECRET})`,
+    expression: `!${isCore("Secret")} || [object, oldObject].all(o, o == null || !has(o.data) || (size(o.data) <= ${MOST_KEYS} && o.data.map(key, size(o.data[key])).sum() < ${LARGEST_SECRET}))`,
   },
 ];
 

@@ -124,7 +124,11 @@ describe("applied whole, with the module stopped", () => {
     const large = await tenant.create("Secret", "large", {
       data: { release: randomBytes(1_000_000).toString("base64") },
     });
-    await tenant.patch(large, { metadata: { labels: { status: "deployed" } } });
+    const manyKeys = await tenant.create("Secret", "many-keys", {
+      data: Object.fromEntries(Array.from({ length: 2001 }, (_, key) => [key, ""])),
+    });
+    for (const secret of [large, manyKeys])
+      await tenant.patch(secret, { metadata: { labels: { status: "deployed" } } });
     await until(() => tenant.dryRun("NodePool", "n", { spec: nodePoolSpec("hc", "a") }));
 
     const [webhook] = named("MutatingWebhookConfiguration").webhooks;

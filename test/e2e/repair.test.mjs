@@ -129,7 +129,7 @@ describe("a watcher that starts", () => {
     await tenant.patch(tenant.namespace, { metadata: { labels: { "cozystack.io/system": null } } });
     await becomes(tenant, pod, labelled("Postgres", "db"));
     await sweep();
-    expect(await watcher.metric("repairs_total")).toBe(1);
+    expect(await watcher.metric("repairs_total", { result: "patched" })).toBe(1);
   });
 });
 
