@@ -90,3 +90,17 @@ export async function interleave({ rounds, warmUp = 1 }, contenders) {
 }
 
 export const ratios = (numerators, denominators) => numerators.map((value, round) => value / denominators[round]);
+
+/** For work too short to time alone: each round interleaves many samples, and gives each contender's median. */
+export async function interleaveMedians({ rounds, warmUp, samples }, contenders) {
+  const medians = Object.fromEntries(Object.keys(contenders).map(name => [name, []]));
+  for (let round = 0; round < warmUp + rounds; round++) {
+    const shifted = Object.entries(contenders).map(([name, contender]) => [
+      name,
+      sample => contender(round * samples + sample),
+    ]);
+    const times = await interleave({ rounds: samples, warmUp: 0 }, Object.fromEntries(shifted));
+    if (round >= warmUp) for (const name of Object.keys(times)) medians[name].push(median(times[name]));
+  }
+  return medians;
+}

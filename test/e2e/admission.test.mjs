@@ -211,6 +211,15 @@ describe("freshness", () => {
     await until(() => expect(suite.admission.output().match(/selector cannot be evaluated.*broken/g)).toHaveLength(1));
   });
 
+  test("a namespace and a scheduling class that no watch has shown yet are read at once", async ({ tenant }) => {
+    const unwatched = ({ watch, url }) => watch && /\/(namespaces|schedulingclasses)\?/.test(url);
+    suite.proxy.fault = request => unwatched(request) && { status: 503 };
+    suite.proxy.dropWatches(unwatched);
+    await tenant.create("SchedulingClass", "unseen");
+    const unseen = await createTenant(suite.plane, { labels: { [SCHEDULING_CLASS]: "unseen" } });
+    expect((await unseen.create("Pod", "p")).spec.schedulerName).toBe("cozystack-scheduler");
+  });
+
   test("a namespace's scheduling class and system label count from when they are set", async ({ tenant }) => {
     const release = await tenant.release("Postgres", "db");
     const early = await tenant.create("Pod", "early");

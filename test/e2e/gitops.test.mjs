@@ -59,6 +59,32 @@ describe("the files", () => {
     expect(() => derive(edit)).toThrow(new RegExp(`^Pepr's output has changed shape: .*${message}`));
   });
 
+  test("run two replicas that are spread, guarded by a budget, and replaced one at a time", () => {
+    const { replicas, selector, strategy, template } = named("Deployment").spec;
+    expect([replicas, strategy.rollingUpdate.maxUnavailable]).toEqual([2, 0]);
+    expect(named("PodDisruptionBudget").spec).toMatchObject({ selector, maxUnavailable: 1 });
+    expect(template.spec.topologySpreadConstraints).toMatchObject([
+      { topologyKey: "kubernetes.io/hostname", labelSelector: selector },
+    ]);
+    const key = "node-role.kubernetes.io/control-plane";
+    expect(template.spec.tolerations).toContainEqual({ key, operator: "Exists" });
+    expect(template.spec.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution).toMatchObject([
+      { preference: { matchExpressions: [{ key }] } },
+    ]);
+  });
+
+  test("have components that give both Deployments settings which the module accepts", async () => {
+    const deployments = (await kustomize(suite.plane, overlay(["any-cluster", "deny"]))).filter(
+      ({ kind }) => kind === "Deployment",
+    );
+    const settings = deployments.map(({ spec }) =>
+      spec.template.spec.containers.map(({ env }) =>
+        readSettings(Object.fromEntries(env.map(({ name, value }) => [name, value]))),
+      ),
+    );
+    expect(settings).toMatchObject(Array(2).fill([{ roots: ["flux", "helm", "owner"], networkCheck: "deny" }]));
+  });
+
   test("have a bundle that needs only what Pepr's image has", () => {
     const imports = new Set(
       [...read("gitops/pepr-lineage.cjs").matchAll(/require\("([^"]+)"\)/g)]

@@ -56,7 +56,7 @@ async function startHost(uuid, source, options) {
     path.join(ROOT, "node_modules/pepr/src/templates/tsconfig.module.json"),
     path.join(folder, "tsconfig.json"),
   );
-  await run("npm", ["install", "--prefer-offline"], { cwd: folder, env });
+  await run("npm", ["install", "--prefer-offline", "--no-audit"], { cwd: folder, env });
   await run("npx", ["pepr", "build"], { cwd: folder, env });
 
   const module = await installModule(suite.plane, { project: folder, uuid });

@@ -88,7 +88,7 @@ export async function startControlPlane() {
   }
   const kubeconfig = writeKubeconfig("kubeconfig");
   /** For programs that read KUBECONFIG. They get a home of their own, to keep them from the user's. */
-  const env = { PATH: process.env.PATH, HOME: folder, KUBECONFIG: kubeconfig };
+  const env = { PATH: process.env.PATH, HOME: folder, KUBECONFIG: kubeconfig, npm_config_update_notifier: "false" };
 
   return {
     programs,

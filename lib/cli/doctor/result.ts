@@ -8,7 +8,8 @@ export interface Result {
   readonly mend: string | null;
 }
 
-export const REINSTALL = "Apply the manifests again: kubectl apply -k dist/gitops, or your overlay of it.";
+export const REINSTALL =
+  "Apply the manifests again: kubectl apply --server-side -k dist/gitops, or your overlay of it.";
 
 export const ok = (message: string): Result => ({ status: "ok", message, mend: null });
 export const warning = (message: string, mend: string): Result => ({ status: "warning", message, mend });

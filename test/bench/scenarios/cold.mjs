@@ -3,7 +3,7 @@ import { loopbackAgent, send } from "../../support/http.mjs";
 import { pathOf } from "../../support/kinds.mjs";
 import { chains } from "../../support/objects.mjs";
 import { inParallel } from "../../support/processes.mjs";
-import { connect, interleave, median, patchOf, ratios, timed } from "../load.mjs";
+import { connect, interleaveMedians, patchOf, ratios, timed } from "../load.mjs";
 import { bytesOf, podReview, setStage } from "../stage.mjs";
 
 const WARM_UP = 8;
@@ -37,23 +37,18 @@ export default async function measure({ rounds, scale }) {
     },
   };
 
-  const results = { walk: [], reads: [], warm: [] };
-  for (let round = 0; round < WARM_UP + rounds; round++) {
-    const chain = index => all[round * perRound + index];
-    const times = await interleave(
-      { rounds: perRound, warmUp: 0 },
-      {
-        walk: index => timed(async () => assert.match(patchOf(await call(chain(index).body)), /Kubernetes/)),
-        warm: () => timed(() => call(all[0].body)),
-        reads: index =>
-          timed(async () => {
-            for (const path of chain(index).paths)
-              assert.ok(JSON.parse((await send(plane.url + path, options)).text).metadata.name);
-          }),
-      },
-    );
-    if (round >= WARM_UP) for (const name of Object.keys(results)) results[name].push(median(times[name]));
-  }
+  const results = await interleaveMedians(
+    { rounds, warmUp: WARM_UP, samples: perRound },
+    {
+      walk: index => timed(async () => assert.match(patchOf(await call(all[index].body)), /Kubernetes/)),
+      warm: () => timed(() => call(all[0].body)),
+      reads: index =>
+        timed(async () => {
+          for (const path of all[index].paths)
+            assert.ok(JSON.parse((await send(plane.url + path, options)).text).metadata.name);
+        }),
+    },
+  );
   return [
     {
       work: "Cold 11-hop CAPK chain, against the same reads one by one",

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { setWebhooks } from "../../support/module.mjs";
 import { labelled, MARKER } from "../../support/objects.mjs";
 import { createTenant } from "../../support/tenant.mjs";
-import { interleave, median, ratios, timed } from "../load.mjs";
+import { interleaveMedians, ratios, timed } from "../load.mjs";
 import { realisticPod, setStage } from "../stage.mjs";
 
 const WARM_UP = 4;
@@ -42,11 +42,7 @@ export default async function measure({ rounds, scale }) {
         ),
       );
   }
-  const p50 = { lineage: [], nothing: [], floor: [], none: [] };
-  for (let round = 0; round < WARM_UP + rounds; round++) {
-    const times = await interleave({ rounds: Math.ceil(200 * scale), warmUp: 0 }, contenders);
-    if (round >= WARM_UP) for (const name of Object.keys(p50)) p50[name].push(median(times[name]));
-  }
+  const p50 = await interleaveMedians({ rounds, warmUp: WARM_UP, samples: Math.ceil(200 * scale) }, contenders);
   return [
     {
       work: "Create Pod, p50, against a module that does nothing",
