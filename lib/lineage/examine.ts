@@ -39,6 +39,8 @@ export type Finding = Attributed | Unowned | Unknown;
 
 const DEFINITIONS: Identity = { group: DEFINITION.group, kind: DEFINITION.kind, name: "" };
 
+export const STALE_DEFINITIONS = failure("definitions", "the last copy may be out of date");
+
 export const unknown = (subject: Identity, cause: Failure, hops: readonly Hop[] = []): Unknown => ({
   outcome: "unknown",
   hops,
@@ -84,7 +86,6 @@ export async function examine(object: LineageObject, reader: Reader, rules: Rule
     : doubt && describeFailure(doubt.subject, doubt.failure);
   const verdict = weakness ? hidden(weakness) : verdictOf(object, application, definitions);
   // Old definitions are good enough to hide an object, but not to expose one.
-  if (verdict.visible && definitions.stale)
-    return unknown(DEFINITIONS, failure("definitions", "the last copy may be out of date"), hops);
+  if (verdict.visible && definitions.stale) return unknown(DEFINITIONS, STALE_DEFINITIONS, hops);
   return { outcome: "attributed", hops, application, inferred, others, verdict, doubt };
 }

@@ -15,6 +15,8 @@ export const MAX_OBJECTS = 256;
 const TOO_DEEP = failure("limit", `the chain is longer than ${MAX_HOPS} hops`);
 const TOO_MANY = failure("limit", `the walk passed ${MAX_OBJECTS} objects`);
 
+const CLUSTER_SCOPED = "it is not in a namespace";
+
 const ended = ({ arrival }: Hop): boolean => arrival.status === "missing" || arrival.status === "refused";
 
 /** How fresh a copy must be before the walk may stop at it; nothing where it leads on. */
@@ -97,8 +99,7 @@ class Walk {
   async #enter(link: Link, edge: Edge, lookup: Lookup, depth: number): Promise<Arrival> {
     if (lookup.status !== "found") return lookup;
     const { object } = lookup;
-    const reason =
-      link !== ownerLink && object.namespace === undefined ? "it is not in a namespace" : edge.verify?.(object);
+    const reason = link !== ownerLink && object.namespace === undefined ? CLUSTER_SCOPED : edge.verify?.(object);
     if (reason) return { status: "refused", reason };
 
     const key = keyOf(object);
@@ -116,7 +117,7 @@ class Walk {
     const lookup = await this.#read({ target: application, guess: true }, "any");
     if (lookup.status !== "found") return lookup;
     return lookup.object.namespace === undefined
-      ? { status: "refused", reason: "it is not in a namespace" }
+      ? { status: "refused", reason: CLUSTER_SCOPED }
       : { status: "application" };
   }
 

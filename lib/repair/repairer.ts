@@ -1,4 +1,5 @@
 import { fetchObject } from "../cluster/fetch-object";
+import { STALE_DEFINITIONS } from "../lineage/examine";
 import { messageOf } from "../lineage/json";
 import { isEmpty } from "../lineage/plan";
 import { failure, type Failure, type Reader } from "../lineage/reader";
@@ -10,8 +11,6 @@ import type { Drift } from "./drift";
 import { toItem, type Item } from "./item";
 import { Reporter } from "./reporter";
 import { Writer } from "./writer";
-
-const STALE = failure("definitions", "the last copy may be out of date");
 
 /** Reviews one object and writes what follows from that. */
 export class Repairer {
@@ -92,7 +91,7 @@ export class Repairer {
       get: query => reader.get(query),
       async definitions() {
         const definitions = await reader.definitions();
-        return definitions.status === "found" && definitions.stale ? STALE : definitions;
+        return definitions.status === "found" && definitions.stale ? STALE_DEFINITIONS : definitions;
       },
     };
   }

@@ -6,7 +6,7 @@ import { Watch, type EventType } from "../cluster/watch";
 import type { LabelledKind } from "../lineage/kinds";
 import { MISSING, type Failure } from "../lineage/reader";
 import type { Rules } from "../lineage/rules";
-import { loggerFor } from "../runtime/log";
+import { loggerFor, logWatchHealth } from "../runtime/log";
 import { afterFailure } from "./backoff";
 import { toItem, type Item } from "./item";
 
@@ -46,10 +46,7 @@ export class Source {
           return page;
         },
         onEvent: (type, json) => resource && onEvent(type, toItem(json, resource, part.type, this.rules)),
-        onHealth: trouble =>
-          trouble
-            ? this.#log.warn(`Cannot watch ${this.kind.kind}: ${trouble.detail}`)
-            : this.#log.info(`Watching ${this.kind.kind} again`),
+        onHealth: trouble => logWatchHealth(this.#log, this.kind.kind, trouble),
       }).run();
     }
   }

@@ -1,4 +1,5 @@
 import { Log } from "pepr";
+import type { Failure } from "../lineage/reader";
 
 export type Logger = Pick<typeof Log, "debug" | "info" | "warn" | "error">;
 
@@ -10,4 +11,10 @@ export const loggerFor = (component: string): Logger => Log.child({ component },
 /** At `debug` Pepr prints whole requests, Secret data included, before any hook; at `info`, several lines for each. */
 export function quietPepr(floor: "info" | "warn"): void {
   if (Log.levelVal < (Log.levels.values[floor] ?? 0)) Log.level = floor;
+}
+
+/** Says that a kind's watch has begun to fail or, with no `trouble`, works again. */
+export function logWatchHealth(log: Logger, kind: string, trouble: Failure | undefined): void {
+  if (trouble) log.warn(`Cannot watch ${kind}: ${trouble.detail}`);
+  else log.info(`Watching ${kind} again`);
 }

@@ -5,7 +5,7 @@ import type { Finding } from "../lineage/examine";
 import { createRules, type Rules } from "../lineage/rules";
 import type { Skipped } from "../lineage/scope";
 import { readSettings, type Environment, type Settings } from "../settings/settings";
-import { loggerFor, quietPepr } from "./log";
+import { loggerFor, logWatchHealth, quietPepr } from "./log";
 import { Metrics } from "./metrics";
 
 /** The part of a Pepr module's package.json that lineage reads. */
@@ -68,8 +68,7 @@ export class Runtime {
       annotations: this.rules.annotations,
       onRequest: (method, result) => requests.inc({ method, result }),
       onLookup: result => lookups.inc({ result }),
-      onHealth: (kind, trouble) =>
-        trouble ? this.#log.warn(`Cannot watch ${kind}: ${trouble.detail}`) : this.#log.info(`Watching ${kind} again`),
+      onHealth: (kind, trouble) => logWatchHealth(this.#log, kind, trouble),
     });
     for (const result of ["hit", "miss"]) lookups.inc({ result }, 0);
     metrics.gauge("cache_entries", "Owners in the cache", () => cluster.objects.size);
