@@ -23,7 +23,7 @@ const SLOW = filesOf("e2e", [
 ]);
 /** The slow project runs these again, with more cases. */
 const THOROUGH = [
-  ...filesOf("unit", ["agreement", "model", "orphans", "properties", "prune-json"]),
+  ...filesOf("unit", ["agreement", "model", "orphans", "orphan-doubts", "properties", "prune-json"]),
   ...filesOf("e2e", ["agreement", "lossless", "match-conditions", "repair"]),
 ];
 

@@ -2,6 +2,7 @@
 import { beforeAll, describe, expect, inject, test } from "vitest";
 import { findArgoCd, startArgoCd } from "../harness/argocd.mjs";
 import { profile } from "../harness/build.mjs";
+import { runCli } from "../harness/cli.mjs";
 import { chartFiles } from "../harness/files.mjs";
 import { CLAIM_SPEC, KINDS, pathOf, WORKLOAD_SPEC } from "../harness/kinds.mjs";
 import { installModule } from "../harness/module.mjs";
@@ -191,21 +192,93 @@ describe.skipIf(!programs)("beside the real Argo CD", () => {
       });
   });
 
+  test("a commit that Argo CD cannot read leaves nothing behind", async () => {
+    await argo.commit({ "blog/templates/typo.yaml": "a: [" });
+    await argo.untilFailing("blog");
+    expect((await argo.get("blog")).status.resources).toContainEqual(
+      expect.objectContaining({ name: "posts", requiresPruning: true, status: "Unknown" }),
+    );
+    expect(await ask(suite, "orphans -n blog --all-kinds")).toMatchObject({
+      orphans: [],
+      stderr: expect.stringContaining("Application/blog"),
+    });
+    await argo.commit({ "blog/templates/typo.yaml": null });
+    await argo.untilStatus("blog", ({ sync }) => expect(sync.status).toBe("Synced"));
+  });
+
+  test("an Application that is created again under a new name keeps the objects that have the old one", async () => {
+    await argo.commit({
+      "root/shop.json": null,
+      "root/store.json": { ...argo.application("shop", "shop"), metadata: { name: "store", namespace: "argocd" } },
+    });
+    await argo.remove("shop");
+    await argo.sync("root");
+    await argo.untilStatus("store", ({ resources }) =>
+      expect(resources).toContainEqual(expect.objectContaining({ name: "db" })),
+    );
+    const [set] = await live("StatefulSet");
+    expect(set.metadata.annotations["argocd.argoproj.io/tracking-id"]).toMatch(/^shop:/);
+
+    const { orphans } = await ask(suite, "orphans -n shop --all-kinds");
+    const { resources } = (await argo.get("store")).status;
+    const deployed = [...idsOf(resources), ...idsOf(await live("Pod")).filter(id => !id.includes("migrate"))];
+    expect(idsOf(orphans).filter(id => deployed.includes(id) || id.includes("data-db"))).toEqual([]);
+    expect(idsOf(orphans)).toContain("PersistentVolumeClaim shop/exports");
+  });
+
   test("an Application deleted without cascade is gone, and what its tree had is left behind", async () => {
     const nodes = await argo.nodes("blog");
     await argo.remove("blog");
+    expect((await ask(suite, "orphans -n blog")).orphans, "the app of apps would create it again").toEqual([]);
+    await argo.commit({ "root/blog.json": null });
+    await argo.untilStatus("root", ({ resources }) => expect(resources.map(({ name }) => name)).toEqual(["store"]));
 
     const { code, orphans } = await ask(suite, "orphans -n blog");
-    // These workloads are listed because their templates mount the claim.
-    const expected = nodes.filter(node => isLabelled(node) || ["Deployment", "ReplicaSet"].includes(node.kind));
+    // These workloads own the Pods, or mount the claim.
+    const expected = nodes.filter(node => isLabelled(node) || ["Deployment", "ReplicaSet", "Job"].includes(node.kind));
     expect([code, idsOf(orphans)]).toEqual([1, idsOf(expected)]);
     for (const orphan of orphans)
-      expect(orphan).toMatchObject({ cause: "application-gone", certain: true, application: { name: "blog" } });
+      expect(orphan).toMatchObject({
+        cause: "application-gone",
+        certain: false,
+        doubts: expect.arrayContaining([expect.objectContaining({ type: "running" })]),
+        application: { name: "blog" },
+      });
 
     const { applications } = await ask(suite, "apps -A");
-    expect(applications.filter(({ objects }) => objects > 0)).toMatchObject([
-      { name: "blog", gone: true },
-      { name: "shop", gone: false },
-    ]);
+    expect(applications).toContainEqual(expect.objectContaining({ name: "blog", gone: true }));
+  });
+
+  test("deleting all that -o name prints leaves every Application in sync, and takes nothing from a Pod", async () => {
+    const running = async () => (await live("Pod")).filter(({ status }) => status.phase !== "Succeeded");
+    const before = idsOf(await running());
+    const deployed = async name => (await argo.get(name)).status.resources.filter(({ hook }) => !hook);
+    const adopted = await deployed("store");
+
+    const deleted = [];
+    for (const namespace of NAMESPACES) {
+      const words = ["orphans", "-n", namespace, "--all-kinds", "-o", "name"];
+      const names = (await runCli(words, { env: suite.plane.env })).stdout.split("\n").filter(Boolean);
+      if (names.length > 0)
+        await suite.plane.kubectl(["delete", "-n", namespace, "--ignore-not-found", "--wait=false", ...names]);
+      deleted.push(...names);
+    }
+    expect(deleted).toContain("persistentvolumeclaim/exports");
+
+    const left = (await live(...new Set(adopted.map(({ kind }) => kind)))).filter(
+      one => !one.metadata.deletionTimestamp,
+    );
+    expect(idsOf(left)).toEqual(expect.arrayContaining(idsOf(adopted)));
+    // This only writes the new tracking ids.
+    await argo.sync("store", finishHooks);
+    for (const name of ["root", "store"])
+      await argo.untilStatus(name, ({ sync }) => expect(sync.status).toBe("Synced"));
+    const pods = await running();
+    expect(idsOf(pods.filter(({ metadata }) => !metadata.deletionTimestamp))).toEqual(before);
+    const claims = (await live("PersistentVolumeClaim")).filter(({ metadata }) => !metadata.deletionTimestamp);
+    const mounted = pods.flatMap(
+      ({ spec }) => spec.volumes?.flatMap(one => one.persistentVolumeClaim?.claimName ?? []) ?? [],
+    );
+    expect(claims.map(({ name }) => name).sort()).toEqual(mounted.sort());
   });
 });

@@ -14,6 +14,10 @@ const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }]
 const CHART = chartFiles([
   manifest("PersistentVolumeClaim", undefined, "data", { annotations: { "helm.sh/resource-policy": "keep" } }),
   manifest("Secret", undefined, "login", { stringData: { password: "example" } }),
+  manifest("Secret", undefined, "first-login", {
+    labels: { "app.kubernetes.io/instance": "{{ .Release.Name }}" },
+    annotations: { "helm.sh/hook": "pre-install" },
+  }),
   manifest("Deployment", undefined, "db", {
     spec: { ...WORKLOAD_SPEC, template: { ...template, spec: { ...template.spec, volumes } } },
   }),
@@ -33,7 +37,9 @@ describe.skipIf(!inject("programs").helm)("with the real Helm", () => {
 
   for (const driver of ["secret", "configmap"])
     for (const uninstall of ["uninstall", "uninstall --keep-history"])
-      test(`a kept claim is an orphan only after ${uninstall}, with the ${driver} driver`, async ({ tenant }) => {
+      test(`a kept claim and a hook are orphans only after ${uninstall}, with the ${driver} driver`, async ({
+        tenant,
+      }) => {
         const env = { ...suite.plane.env, HELM_DRIVER: driver };
         const helm = (line, ...rest) => suite.plane.helm([...line.split(" "), ...rest, "-n", tenant.name], { env });
         const answer = command => ask(suite, `${command} -n ${tenant.name}`);
@@ -55,12 +61,15 @@ describe.skipIf(!inject("programs").helm)("with the real Helm", () => {
               kind: "PersistentVolumeClaim",
               name: "data",
               cause: "application-gone",
-              certain: true,
+              certain: false,
+              doubts: [{ type: "kept" }],
               application: RELEASE,
               checked: expect.arrayContaining([expect.any(String)]),
             },
+            { kind: "Secret", name: "first-login", doubts: [{ type: "guess" }], leftBehindBy: RELEASE },
           ],
         });
+        expect((await answer("orphans --accept kept")).orphans).toMatchObject([{ certain: true }, { certain: false }]);
         expect(await answer("apps")).toMatchObject({ applications: [{ ...RELEASE, gone: true }] });
 
         await helm("install db --replace", chart);
@@ -70,6 +79,7 @@ describe.skipIf(!inject("programs").helm)("with the real Helm", () => {
         const reads = suite.proxy.requests.filter(({ url }) => /\/(secrets|configmaps)\b/.test(url));
         const isMetadata = ({ headers }) => headers.accept.split(",").every(type => /as=PartialObjectMeta/.test(type));
         expect(reads.map(({ url }) => url)).toContainEqual(expect.stringContaining(`/${tenant.name}/${driver}s`));
-        expect(reads.filter(read => !isMetadata(read)).map(({ url }) => url)).toEqual([]);
+        const skipsStorage = ({ url }) => /\/configmaps\?labelSelector=owner%21%3Dhelm&/.test(url);
+        expect(reads.filter(read => !isMetadata(read) && !skipsStorage(read)).map(({ url }) => url)).toEqual([]);
       });
 });

@@ -5,8 +5,9 @@ import { pathOf } from "../harness/kinds.mjs";
 import { helmAnnotations, labelled } from "../harness/objects.mjs";
 import { until } from "../harness/processes.mjs";
 import { useCluster } from "../harness/suite.mjs";
+import { createTenant } from "../harness/tenant.mjs";
 
-const suite = useCluster({ shared: true, install: false });
+const suite = useCluster({ shared: true, install: false, kinds: ["Widget"] });
 
 async function ask(tenant, line) {
   const KUBECONFIG = suite.plane.writeKubeconfig(`${tenant.name}.kubeconfig`, undefined, suite.proxy.url);
@@ -114,6 +115,47 @@ test("orphans calls nothing an orphan whose users or whose release it may not li
     });
   }
   expect((await ask(tenant, "apps --roots helm")).json.applications).toMatchObject([{ name: "gone", gone: null }]);
+});
+
+test("orphans searches every kind for a name, in every namespace, and never reads a Secret whole", async ({
+  tenant,
+}) => {
+  const searches = () => suite.proxy.requests.filter(({ url }) => url.includes("/widgets")).length;
+  const before = searches();
+  expect((await ask(tenant, "orphans")).code).toBe(0);
+  expect(searches(), "with no candidate, there is no search").toBe(before);
+
+  const annotations = helmAnnotations("gone", tenant.name);
+  for (const name of ["login", "spare"]) await tenant.create("Secret", name, { annotations });
+  await tenant.create("Secret", "holder", { stringData: { name: "spare" } });
+  const other = await createTenant(suite.plane);
+  await other.create("Widget", "w", { spec: { from: `${tenant.name}/login` } });
+  expect((await ask(tenant, "orphans --accept unchecked")).json.orphans).toMatchObject([
+    { name: "login", doubts: [{ type: "named", by: { kind: "Widget", namespace: other.name, name: "w" } }] },
+    { name: "spare", certain: true },
+  ]);
+  const reads = suite.proxy.requests.filter(({ url }) => url.includes("/secrets"));
+  expect(reads.filter(({ headers }) => !/^[^,]*PartialObjectMetadata[^,]*$/.test(headers.accept))).toEqual([]);
+});
+
+test.for([403, 500])("nothing is certain while a kind answers %s outside the namespace", async (status, { tenant }) => {
+  await tenant.create("Secret", "login", { annotations: helmAnnotations("gone", tenant.name) });
+  await tenant.create("Widget", "w", { spec: { from: "login" } });
+  suite.proxy.fault = ({ url }) => url.startsWith("/apis/example.com/v1/widgets") && { status };
+  expect((await ask(tenant, "orphans")).json.orphans[0].doubts).toEqual(
+    expect.arrayContaining([
+      expect.objectContaining({ type: "named" }),
+      { type: "unchecked", by: null, reason: expect.stringContaining("Widget.example.com") },
+    ]),
+  );
+});
+
+test("nothing is certain while the kinds of an API group are not known", async ({ tenant }) => {
+  await tenant.create("Secret", "login", { annotations: helmAnnotations("gone", tenant.name) });
+  suite.proxy.fault = ({ url }) => url === "/apis/example.com/v1" && { status: 503 };
+  expect((await ask(tenant, "orphans")).json.orphans[0].doubts).toContainEqual(
+    expect.objectContaining({ type: "unchecked", reason: expect.stringContaining("the kinds of example.com") }),
+  );
 });
 
 test("tree keeps to the namespace, and says so, for a user who may not list the others", async ({ tenant }) => {

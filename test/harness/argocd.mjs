@@ -15,6 +15,7 @@ import { findBubblewrap } from "./rollout/bubblewrap.mjs";
 import { createTenant } from "./tenant.mjs";
 
 const NAMESPACE = "argocd";
+const REFRESH = "argocd.argoproj.io/refresh";
 const THIS_CLUSTER = "https://kubernetes.default.svc";
 
 /** Finds what Argo CD needs, installing it if need be. Gives nothing if something is missing, except in CI, where it throws. */
@@ -109,6 +110,14 @@ export async function startArgoCd(plane, programs) {
   const get = name => plane.api("GET", pathTo(name));
   const patch = (name, changes) => plane.api("PATCH", pathTo(name), changes, "application/merge-patch+json");
   const head = async () => (await git("rev-parse", "HEAD")).stdout.trim();
+  async function refresh(name) {
+    await patch(name, { metadata: { annotations: { [REFRESH]: "normal" } } });
+    return untilReady(child, async () => {
+      const { metadata, status } = await get(name);
+      assert(!metadata.annotations?.[REFRESH], `${name} is not refreshed`);
+      return status;
+    });
+  }
 
   return {
     get,
@@ -142,18 +151,14 @@ export async function startArgoCd(plane, programs) {
     /** Has Argo CD compare the cluster with the last commit until `check` accepts the Application's status. */
     async untilStatus(name, check) {
       const revision = await head();
-      const REFRESH = "argocd.argoproj.io/refresh";
       return untilReady(child, async () => {
-        await patch(name, { metadata: { annotations: { [REFRESH]: "normal" } } });
-        const { status } = await untilReady(child, async () => {
-          const application = await get(name);
-          assert(!application.metadata.annotations?.[REFRESH], `${name} is not refreshed`);
-          return application;
-        });
+        const status = await refresh(name);
         assert.equal(status.sync.revision, revision);
         await check(status);
       });
     },
+    /** Waits until Argo CD has failed to read the last commit. */
+    untilFailing: name => untilReady(child, async () => assert.equal((await refresh(name)).sync.status, "Unknown")),
     /** Without Argo CD's finalizer, a deletion does not cascade. */
     remove: name => plane.api("DELETE", pathTo(name)),
     /** The nodes of the resource tree that Argo CD's own pages show. */

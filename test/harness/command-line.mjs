@@ -7,10 +7,10 @@ import { scratchFolder } from "./processes.mjs";
 const home = scratchFolder();
 
 /** `input` is stdin: text, bytes, chunks of either, or a dump's objects. */
-export async function cli(line, { input = "", env, isTTY } = {}) {
+export async function cli(line, { input = "", env, isTTY, columns } = {}) {
   const chunks = input.objects ? [JSON.stringify(input.objects)] : [input].flat();
   const words = [line].flat().flatMap((part, index) => (index === 0 ? part.split(" ").filter(Boolean) : part));
-  const host = fakeHost({ env: { HOME: home, ...env }, chunks, isTTY });
+  const host = fakeHost({ env: { HOME: home, ...env }, chunks, isTTY, columns });
   const result = host.written;
   const code = await run(words, host);
   return { ...result, code, json: line.includes("json") && result.stdout ? JSON.parse(result.stdout) : undefined };

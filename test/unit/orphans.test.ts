@@ -2,66 +2,27 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { formatAge } from "../../lib/cli/print/format";
 import { dump } from "../harness/command-line.mjs";
+import {
+  BY_CONTROLLER,
+  CLAIM,
+  claimOfSet,
+  cluster,
+  deploying,
+  gone,
+  hookOf,
+  kustomized,
+  mounting,
+  namesIn,
+  ofHelm,
+  pruning,
+  setOf,
+  stored,
+  tracked,
+  withInventory,
+} from "../harness/leftovers.mjs";
 import { histories, play } from "../harness/model/random-cluster.mjs";
 import { runs } from "../harness/runs.mjs";
-import {
-  argocdAnnotations,
-  CERTIFICATE_NAME,
-  fluxLabels,
-  helmAnnotations,
-  labelled,
-  manifest,
-  referenceTo,
-  rooted,
-} from "../harness/objects.mjs";
-
-const gone = (alias, name) => manifest(alias, "tenant", name);
-const CLAIM = "PersistentVolumeClaim";
-const BY_CONTROLLER = {
-  managedFields: [{ manager: "kube-controller-manager", fieldsV1: { "f:spec": { "f:accessModes": {} } } }],
-};
-const mounting = claimName => ({ spec: { volumes: [{ persistentVolumeClaim: { claimName } }] } });
-
-const tracked = (application, kind = CLAIM, name = "x") => ({
-  annotations: argocdAnnotations(
-    `tenant_${application}`,
-    `${kind === "Deployment" ? "apps" : ""}/${kind}`,
-    "tenant",
-    name,
-  ),
-});
-const kustomized = (name, manager) => ({
-  labels: { "kustomize.toolkit.fluxcd.io/name": name, "kustomize.toolkit.fluxcd.io/namespace": "tenant" },
-  metadata: { managedFields: manager && [{ manager }] },
-});
-const withInventory = (status = "True") => ({
-  status: { conditions: [{ type: "Ready", status }], inventory: { entries: [{ id: "tenant_kept__Secret" }] } },
-});
-const pruning = more => ({
-  status: { resources: [{ kind: CLAIM, namespace: "tenant", name: "x", requiresPruning: true, ...more }] },
-});
-const setOf = (replicas, more) => ({
-  spec: {
-    replicas,
-    selector: { matchLabels: { app: "db" } },
-    volumeClaimTemplates: [{ metadata: { name: "data" } }],
-    ...more,
-  },
-});
-const claimOfSet = (create, ordinal) => create(CLAIM, `data-db-${ordinal}`, { labels: { app: "db" } });
-const ofHelm = { annotations: helmAnnotations("r", "tenant") };
-const stored = (create, kind, revision, status) =>
-  create(kind, `sh.helm.release.v1.r.v${revision}`, { labels: { owner: "helm", status } });
-const namesIn = ({ json }) => json.orphans.map(({ kind, name }) => `${kind}/${name}`);
-
-/** It has an object of each kind that the cases name, so one that it lacks counts as gone. */
-function cluster() {
-  const made = dump();
-  for (const alias of ["Deployment", "StatefulSet", "Certificate", "Secret", "Application", "Kustomization"])
-    made.create(alias, "alive", { metadata: { uid: "1" } });
-  made.release("Postgres", "alive");
-  return made;
-}
+import { argocdAnnotations, CERTIFICATE_NAME, fluxLabels, labelled, referenceTo, rooted } from "../harness/objects.mjs";
 
 test.each([
   ["an owner that is gone", "owner-gone", create => create("Pod", "x", { owner: gone("Deployment", "d") })],
@@ -70,11 +31,7 @@ test.each([
     "owner-gone",
     create => create("Pod", "x", { owners: [referenceTo(gone("Deployment", "alive"), { uid: "0" })] }),
   ],
-  [
-    "a release that is gone, above a living owner",
-    "release-gone",
-    create => create("Pod", "x", { owner: create("Deployment", "d", { release: gone("HelmRelease", "r") }) }),
-  ],
+  ["a release that is gone", "release-gone", create => create("Pod", "x", { release: gone("HelmRelease", "r") })],
   [
     "labels of a deleted application",
     "application-gone",
@@ -148,6 +105,20 @@ test.each([
     ),
   ],
   [
+    "the Secret that a Certificate no longer writes",
+    "link-gone",
+    create => (
+      create("Certificate", "c", { spec: { secretName: "new" } }),
+      create("Secret", "x", { annotations: { [CERTIFICATE_NAME]: "c" } })
+    ),
+  ],
+  ["the hook of an uninstalled release", "application-gone", create => create("Secret", "x", hookOf("r"))],
+  [
+    "what Argo CD tracks by label and would prune",
+    "not-deployed",
+    create => (create("Application", "a", pruning()), create(CLAIM, "x", { labels: { instance: "a" } })),
+  ],
+  [
     "a deleted Certificate's Secret",
     "link-gone",
     create => create("Secret", "x", { annotations: { [CERTIFICATE_NAME]: "c" } }),
@@ -203,6 +174,41 @@ test.each([
   [
     "it is a hook that has finished",
     create => [create("Application", "a", pruning({ hook: true })), create(CLAIM, "x", tracked("a"))],
+  ],
+  [
+    "Argo CD cannot read its source, and marks everything to be pruned",
+    create => [create("Application", "a", pruning({ status: "Unknown" })), create(CLAIM, "x", tracked("a"))],
+  ],
+  [
+    "an Application of a new name has adopted it",
+    create => [create("Application", "new", deploying(create(CLAIM, "x", tracked("old"))))],
+  ],
+  [
+    "an Application that tracks by label has adopted its topmost owner from Helm",
+    create => {
+      const owner = create("Deployment", "web", ofHelm);
+      create("Pod", "p", { owner: create("ReplicaSet", "web-1", { owner }) });
+      create("Application", "new", deploying(owner));
+    },
+  ],
+  [
+    "a Kustomization has adopted it, though that is failing now",
+    create => [create("Kustomization", "k", withInventory("False")), create("Secret", "kept", ofHelm)],
+  ],
+  [
+    "an Application will create its StatefulSet again",
+    create => [
+      create("Application", "a", deploying(gone("StatefulSet", "web"))),
+      create(CLAIM, "www-web-0", { labels: { app: "nginx" }, metadata: BY_CONTROLLER }),
+    ],
+  ],
+  [
+    "an Application would prune another cluster's object of that name",
+    create => [create("Application", "a", pruning()), create(CLAIM, "x")],
+  ],
+  [
+    "it is a hook of a release that exists",
+    create => [stored(create, "Secret", 1, "deployed"), create("Secret", "x", hookOf("r"))],
   ],
   [
     "it is in the inventory",
@@ -300,6 +306,35 @@ describe("what is in use", () => {
     expect(namesIn(await cli("orphans -o json --all-kinds"))).toEqual([]);
   });
 
+  test("the same holds for an object of a kind that is not asked for", async () => {
+    const { create, cli } = cluster();
+    create("ConfigMap", "settings", { owner: create("Secret", "x", ofHelm) });
+    expect(namesIn(await cli("orphans -o json"))).toEqual(["Secret/x"]);
+    create("Pod", "p", { spec: { volumes: [{ configMap: { name: "settings" } }] } });
+    expect(namesIn(await cli("orphans -o json"))).toEqual([]);
+  });
+
+  test("a Pod uses the claim of its ephemeral volume until it has finished", async () => {
+    const { create, cli } = cluster();
+    const owner = create("Pod", "worker", { spec: { volumes: [{ name: "scratch", ephemeral: {} }] } });
+    create(CLAIM, "worker-scratch", { owner });
+    expect(namesIn(await cli("orphans -o json --unused"))).toEqual([]);
+    owner.status = { phase: "Succeeded" };
+    expect(namesIn(await cli("orphans -o json --unused"))).toEqual([`${CLAIM}/worker-scratch`]);
+  });
+
+  test("the keep annotation takes an object off the list, with what it owns and uses, and a note counts it", async () => {
+    const { create, cli } = cluster();
+    create(CLAIM, "x", ofHelm);
+    const annotations = { ...ofHelm.annotations, "lineage.pepr.dev/keep": "" };
+    create("Pod", "p", { owner: create("Widget", "w", { annotations }), ...mounting("x") });
+    expect(await cli("orphans -o json")).toMatchObject({
+      code: 0,
+      json: { orphans: [] },
+      stderr: expect.stringContaining("left out 2 objects for the annotation lineage.pepr.dev/keep"),
+    });
+  });
+
   test("after any history, nothing that is listed is used by anything that is not", async () => {
     let listedInUse = 0;
     await fc.assert(
@@ -367,6 +402,50 @@ test("nothing is certain where a part of the dump could not be read", async () =
   create(CLAIM, "x", tracked("old"));
   const input = `${JSON.stringify(objects)}\nError from server (Forbidden): pods is forbidden\n`;
   expect((await cli("orphans -o json", { input })).json.orphans).toMatchObject([{ name: "x", certain: false }]);
+});
+
+test("an Application that cannot read its source gets a note", async () => {
+  const { create, cli } = cluster();
+  const { status } = pruning();
+  create("Application", "shop", { status: { ...status, sync: { status: "Unknown" } } });
+  create(CLAIM, "x", tracked("shop"));
+  expect(await cli("orphans -o json")).toMatchObject({
+    json: { orphans: [] },
+    stderr: expect.stringContaining("the source of Application/shop could not be read"),
+  });
+});
+
+test.each(["Deployment", "Widget"])(
+  "a Pod is listed with its topmost owner, a %s, which would replace it",
+  async kind => {
+    const { create, cli } = cluster();
+    create("Pod", "p", { owner: create("ReplicaSet", "web-1", { owner: create(kind, "web", ofHelm) }) });
+    expect(namesIn(await cli("orphans -o json")).sort()).toEqual([`${kind}/web`, "Pod/p"].sort());
+  },
+);
+
+describe("the table", () => {
+  test("has a group for each application, with what it would free and whether it runs", async () => {
+    const { create, cli } = cluster();
+    const spec = { containers: [{ name: "main", resources: { requests: { cpu: "2", memory: "1Gi" } } }] };
+    create("Pod", "p", { ...ofHelm, spec });
+    const labels = { app: "nginx", ...rooted("argoproj.io", "Application", "alive") };
+    for (const ordinal of [0, 1]) create(CLAIM, `www-web-${ordinal}`, { labels, metadata: BY_CONTROLLER });
+    expect((await cli("orphans")).stdout.split("\n").filter(line => line.includes("would free"))).toEqual([
+      "Application/alive: 2 objects, nothing running; would free 2Gi of storage",
+      "Release/r in tenant: 1 object, still running; would free 2 CPU, 1Gi of memory",
+    ]);
+  });
+
+  test.each([40, 80, undefined])("fits %s columns, and loses no letter of a name", async columns => {
+    const { create, cli } = cluster();
+    const name = "long-".repeat(50) + "x";
+    create("Widget", name, ofHelm);
+    create("Widget", "w", { spec: { name } });
+    const { stdout } = await cli("orphans --all-kinds", { columns });
+    expect(Math.max(...stdout.split("\n").map(line => line.length))).toBeLessThanOrEqual(columns ?? 120);
+    expect(stdout.replace(/\s/g, "")).toContain(`Widget/${name}`);
+  });
 });
 
 test("an age is in the largest unit of which there are two", () => {

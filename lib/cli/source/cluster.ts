@@ -9,9 +9,9 @@ import { collectionPath } from "../../kube/paths";
 import { toFailure } from "../../kube/reply";
 import { decoder, unchecked, type Decoder, type ShapeOf } from "../../object/decode";
 import type { Failure } from "../../object/failure";
-import type { GroupKind, Identity } from "../../object/identity";
+import { isKind, type GroupKind, type Identity } from "../../object/identity";
 import { text } from "../../object/json";
-import { NAMESPACE } from "../../object/kinds";
+import { CONFIG_MAP, NAMESPACE, SECRET } from "../../object/kinds";
 import { specOf, toObject } from "../../object/object";
 import { MODULE, MODULE_NAMESPACE } from "../../settings/install";
 import { indexDefinitions } from "../../visibility/definitions";
@@ -19,6 +19,7 @@ import type { Connection } from "../connect/connect";
 import { CliError, EXIT } from "../errors";
 import type { Host } from "../host";
 import { printMessage } from "../print/terminal";
+import { contentOf, NOT_HELM_STORAGE } from "./content";
 import { needsWholeObject, toDetails } from "./details";
 import {
   deploymentNamed,
@@ -51,7 +52,9 @@ async function discoverKinds(api: Api, prefix = ""): Promise<KnownKinds> {
   return {
     kinds: groups.flatMap(({ kinds }) => [...kinds.values()]),
     unread: groups.flatMap(({ name, failure }) =>
-      failure ? `could not list the kinds of ${name || "the core group"} (${failure.detail})` : [],
+      failure
+        ? { group: name, message: `could not list the kinds of ${name || "the core group"} (${failure.detail})` }
+        : [],
     ),
   };
 }
@@ -142,6 +145,20 @@ export function clusterSource(api: Connection, chosen: SourceSettings): Source {
         if (failure) return failure;
       }
       return undefined;
+    },
+    search(kind, namespace, onContent) {
+      const origin = { group: kind.group, kind: kind.kind };
+      const options = {
+        namespace,
+        whole: !isKind(kind, SECRET),
+        labelSelector: isKind(kind, CONFIG_MAP) ? NOT_HELM_STORAGE : undefined,
+      };
+      return listKind(api, kind, options, ({ items }) => {
+        for (const json of items) {
+          const object = toObject(json, rules.annotations, origin);
+          onContent(object, contentOf(json, object));
+        }
+      });
     },
   };
 }

@@ -1,10 +1,11 @@
 // What the command line needs of an object, beyond what the walk reads.
 import type { kind } from "kubernetes-fluent-client";
-import { decoder, isTrue, number, optional, textOrEmpty, type ShapeOf } from "../../object/decode";
+import { decoder, number, textOrEmpty, type ShapeOf } from "../../object/decode";
 import { isKind, type GroupKind } from "../../object/identity";
-import { text } from "../../object/json";
+import { isRecord, strings, text } from "../../object/json";
 import { ARGOCD_APPLICATION, CLAIM, KUSTOMIZATION, POD, STATEFUL_SET, VOLUME } from "../../object/kinds";
-import { locationKey } from "./located";
+import { deployedByApplication, deployedByKustomization, type Deployed } from "./deployed";
+import { KEEP, protectionOf } from "./protection";
 import { referencesOf, USER_KINDS } from "./references";
 import { podRequests, storageRequests, type Requests } from "./requests";
 
@@ -13,6 +14,13 @@ export interface Details {
   readonly created: string | undefined;
   /** The field managers, if the object has `managedFields`. */
   readonly managers: readonly string[] | undefined;
+  /** It has the annotation `lineage.pepr.dev/keep`. */
+  readonly keep?: true | undefined;
+  /** A deploy tool's label or annotation against deletion. */
+  readonly protection?: string | undefined;
+  readonly helmHook?: true | undefined;
+  /** It is a Pod that has not finished. */
+  readonly running?: boolean;
   /** A Pod's state, much as kubectl shows it, or the phase of a claim or a volume. */
   readonly state?: string | undefined;
   readonly requests?: Requests;
@@ -28,10 +36,7 @@ export interface Details {
   readonly ordinals?: { readonly start: number; readonly count: number };
   /** Where the Argo CD of an Application runs. A tracking id leaves that namespace out. */
   readonly controllerNamespace?: string | undefined;
-  /** By `locationKey`, what an Application lists as its own, and the part of that which it would prune. */
-  readonly resources?: { readonly all: readonly string[]; readonly toPrune: readonly string[] };
-  /** By `locationKey`, what a Kustomization has applied. Absent while that may be out of date. */
-  readonly inventory?: readonly string[] | undefined;
+  readonly deployed?: Deployed;
 }
 
 type Reading = (json: unknown) => Partial<Details>;
@@ -39,7 +44,15 @@ type Reading = (json: unknown) => Partial<Details>;
 const CONDITIONS = [{ type: text, status: text }] as const;
 const CONTAINER_STATUSES = [{ state: { waiting: { reason: text } } }] as const;
 
-const decodeMetadata = decoder({ metadata: { creationTimestamp: text, managedFields: [{ manager: textOrEmpty }] } });
+const decodeMetadata = decoder({
+  metadata: {
+    creationTimestamp: text,
+    managedFields: [{ manager: textOrEmpty }],
+    labels: strings,
+    // A manifest may leave a value empty, which YAML reads as null.
+    annotations: json => (isRecord(json) ? json : {}),
+  },
+});
 
 const decodePod = decoder({
   metadata: { deletionTimestamp: Boolean },
@@ -61,6 +74,7 @@ const readPod: Reading = json => {
     .find(Boolean);
   return {
     state: metadata.deletionTimestamp ? "Terminating" : (waiting ?? status.phase),
+    running: true,
     requests: podRequests(json),
     unscheduled: status.conditions.some(one => one.type === "PodScheduled" && one.status === "False"),
   };
@@ -96,46 +110,9 @@ const readStatefulSet: Reading = json => {
   return { ordinals: { start: ordinals.start ?? 0, count: replicas } };
 };
 
-const decodeApplication = decoder({
-  status: {
-    controllerNamespace: text,
-    resources: [
-      {
-        group: textOrEmpty,
-        kind: textOrEmpty,
-        namespace: text,
-        name: textOrEmpty,
-        hook: isTrue,
-        requiresPruning: isTrue,
-      },
-    ],
-  },
-});
+const decodeApplication = decoder({ status: { controllerNamespace: text } });
 
-const readApplication: Reading = json => {
-  const { controllerNamespace, resources } = decodeApplication(json).status;
-  // Argo CD marks a hook that has finished as one to prune, though Git still has it.
-  const toPrune = resources.filter(({ requiresPruning, hook }) => requiresPruning && !hook);
-  return { controllerNamespace, resources: { all: resources.map(locationKey), toPrune: toPrune.map(locationKey) } };
-};
-
-const decodeKustomization = decoder({
-  status: { conditions: CONDITIONS, inventory: optional({ entries: [{ id: textOrEmpty }] }) },
-});
-
-/** `NAMESPACE_NAME_GROUP_KIND`, with `__` for a colon in a name. */
-function inventoryKey(id: string): string {
-  const [namespace, ...rest] = id.split("_");
-  const [group = "", kind = ""] = rest.slice(-2);
-  return locationKey({ namespace, group, kind, name: rest.slice(0, -2).join("_").replaceAll("__", ":") });
-}
-
-const readKustomization: Reading = json => {
-  const { conditions, inventory } = decodeKustomization(json).status;
-  // Flux writes the inventory after it has applied everything.
-  const settled = conditions.every(({ type, status }) => type !== "Ready" || status === "True");
-  return { inventory: settled ? inventory?.entries.map(({ id }) => inventoryKey(id)) : undefined };
-};
+const readApplication: Reading = json => ({ ...decodeApplication(json).status, deployed: deployedByApplication(json) });
 
 const READINGS: readonly (readonly [GroupKind, Reading])[] = [
   [POD, readPod],
@@ -143,7 +120,7 @@ const READINGS: readonly (readonly [GroupKind, Reading])[] = [
   [VOLUME, readStorage],
   [STATEFUL_SET, readStatefulSet],
   [ARGOCD_APPLICATION, readApplication],
-  [KUSTOMIZATION, readKustomization],
+  [KUSTOMIZATION, json => ({ deployed: deployedByKustomization(json) })],
 ];
 
 const isUser = (kind: GroupKind): boolean => USER_KINDS.some(user => isKind(user, kind));
@@ -153,10 +130,13 @@ const readingOf = (kind: GroupKind): Reading | undefined => READINGS.find(([othe
 export const needsWholeObject = (kind: GroupKind): boolean => isUser(kind) || readingOf(kind) !== undefined;
 
 export function toDetails(json: unknown, kind: GroupKind): Details {
-  const { creationTimestamp, managedFields } = decodeMetadata(json).metadata;
+  const { creationTimestamp, managedFields, labels, annotations } = decodeMetadata(json).metadata;
   return {
     created: creationTimestamp,
     managers: managedFields.length > 0 ? managedFields.map(({ manager }) => manager) : undefined,
+    keep: KEEP in annotations || undefined,
+    protection: protectionOf(strings(annotations), labels),
+    helmHook: "helm.sh/hook" in annotations || undefined,
     uses: isUser(kind) ? referencesOf(json, kind) : undefined,
     ...readingOf(kind)?.(json),
   };

@@ -1,14 +1,18 @@
 // How results name an object.
 import { ascend, sortWith } from "ramda";
 import { keyOf, type Identity } from "../../object/identity";
-import type { LineageObject } from "../../object/object";
 
 /** An object, as reports name it. */
 export interface Located extends Identity {
   readonly namespace: string | null;
 }
 
-export const locate = ({ group, kind, name, namespace }: Identity & Pick<LineageObject, "namespace">): Located => ({
+/** An object, or how a report names one. */
+export interface Locatable extends Identity {
+  readonly namespace?: string | null | undefined;
+}
+
+export const locate = ({ group, kind, name, namespace }: Locatable): Located => ({
   group,
   kind,
   namespace: namespace ?? null,
@@ -26,5 +30,4 @@ export const sortByLocation = <T extends Located>(items: readonly T[]): T[] =>
     items,
   );
 
-export const locationKey = (object: Identity & { readonly namespace?: string | null | undefined }): string =>
-  `${object.namespace ?? ""}/${keyOf(object)}`;
+export const locationKey = (object: Locatable): string => `${object.namespace ?? ""}/${keyOf(object)}`;

@@ -1,7 +1,8 @@
 // What an object refers to by name, in its own namespace.
+import { decoder, textOrEmpty } from "../../object/decode";
 import { isKind, keyOf, type GroupKind } from "../../object/identity";
 import { isRecord } from "../../object/json";
-import { HELM_RELEASE, POD, VIRTUAL_MACHINE, WATCHED_OWNERS } from "../../object/kinds";
+import { CLAIM, HELM_RELEASE, POD, VIRTUAL_MACHINE, WATCHED_OWNERS } from "../../object/kinds";
 import { specOf } from "../../object/object";
 
 const SERVICE_ACCOUNT = { group: "", kind: "ServiceAccount" };
@@ -41,9 +42,22 @@ function gather(json: unknown, kind: string | undefined, into: Set<string>): voi
   if (isRecord(json)) for (const field in json) gather(json[field], KIND_BY_FIELD.get(field), into);
 }
 
+const decodeVolumes = decoder({
+  metadata: { name: textOrEmpty },
+  spec: { volumes: [{ name: textOrEmpty, ephemeral: Boolean }] },
+});
+
+/** No field names the claim of an ephemeral volume: it is named after the Pod and the volume. */
+function ephemeralClaimsOf(pod: unknown): string[] {
+  const { metadata, spec } = decodeVolumes(pod);
+  return spec.volumes.flatMap(({ name, ephemeral }) =>
+    ephemeral ? keyOf({ ...CLAIM, name: `${metadata.name}-${name}` }) : [],
+  );
+}
+
 /** The `keyOf` of each. One rule serves Pods, every shape of template and Ingresses; too many is the safe side. */
 export function referencesOf(json: unknown, kind: GroupKind): string[] {
-  const keys = new Set<string>();
+  const keys = new Set(isKind(kind, POD) ? ephemeralClaimsOf(json) : []);
   gather(isKind(kind, SERVICE_ACCOUNT) ? json : specOf(json), undefined, keys);
   return [...keys];
 }

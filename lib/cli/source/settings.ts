@@ -82,6 +82,8 @@ export interface SourceFlags extends ClusterFlags {
   readonly roots?: string | undefined;
   /** A label to read of every object, beside those of the settings. */
   readonly by?: string | undefined;
+  /** Keeps the content of a dump's objects, as stdin cannot be read again. */
+  readonly withContent?: boolean;
 }
 
 export interface SourceSettings {

@@ -4,6 +4,7 @@ import type { Failure, Missing } from "../../object/failure";
 import type { GroupKind } from "../../object/identity";
 import type { Resource } from "../../object/kinds";
 import type { LineageObject } from "../../object/object";
+import type { Content } from "./content";
 import type { Details } from "./details";
 import type { LabelSelector } from "./label-selector";
 import type { SourceSettings } from "./settings";
@@ -19,8 +20,8 @@ export interface KnownKind extends Resource {
 
 export interface KnownKinds {
   readonly kinds: readonly KnownKind[];
-  /** Why there may be more. */
-  readonly unread: readonly string[];
+  /** The API groups that may have more, and why. */
+  readonly unread: readonly { readonly group: string; readonly message: string }[];
 }
 
 export interface ListQuery {
@@ -37,6 +38,8 @@ export interface ListedObject extends LineageObject {
 }
 
 export type OnObjects = (objects: readonly ListedObject[], remaining: number | undefined) => Promise<void>;
+
+export type OnContent = (object: LineageObject, content: Content) => void;
 
 export interface Source extends SourceSettings {
   readonly type: "cluster" | "dump";
@@ -59,4 +62,6 @@ export interface Source extends SourceSettings {
   named(kind: KnownKind, name: string): Promise<LineageObject[] | Failure>;
   /** Hands over a kind's objects page by page. A kind that is not installed has none. */
   list(kind: GroupKind, query: ListQuery, onObjects: OnObjects): Promise<Failure | undefined>;
+  /** Hands over the content of a kind's objects, one by one. A dump must have been opened with `withContent`. */
+  search(kind: GroupKind, namespace: string | undefined, onContent: OnContent): Promise<Failure | undefined>;
 }

@@ -25,7 +25,7 @@ export class LabelTracking {
     if (!applications || "status" in applications) return undefined;
     const names = [...this.#suspects]
       .filter(([name, keys]) =>
-        applications.get(name)?.some(({ details }) => details?.resources?.all.some(key => keys.has(key))),
+        applications.get(name)?.some(({ details }) => details?.deployed?.objects.some(key => keys.has(key))),
       )
       .map(([name]) => name);
     if (names.length === 0) return undefined;

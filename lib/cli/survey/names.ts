@@ -1,19 +1,16 @@
 // From the name that a user typed to an object, for every command, in a cluster and in a dump.
 import { partition } from "ramda";
 import { describeFailure } from "../../lineage/messages";
-import { isKind, type GroupKind, type Identity } from "../../object/identity";
+import { isKind, type GroupKind } from "../../object/identity";
 import { LABELLED_KINDS } from "../../object/kinds";
 import type { LineageObject } from "../../object/object";
 import { CliError, EXIT } from "../errors";
 import type { Host } from "../host";
 import { abbreviate, describeWithGroup, qualified } from "../print/format";
 import { printMessage } from "../print/terminal";
+import type { Locatable } from "../source/located";
 import type { KnownKind, Source } from "../source/source";
-
-/** These groups only serve other objects again. One of them, Cozystack's TenantSecret, holds a Secret's data. */
-const VIEWS = ["events.k8s.io", "metrics.k8s.io", "core.cozystack.io"];
-
-export const isView = ({ group }: GroupKind): boolean => VIEWS.includes(group);
+import { isView } from "../source/views";
 
 export interface Target {
   /** As typed: `deploy`, `deployments.apps` or `Deployment.v1.apps`. */
@@ -62,7 +59,7 @@ export async function findMatches(source: Source, target: Target): Promise<Match
   const known = await source.kinds(target.group);
   const kinds = known.kinds.filter(kind => fitsKind(target, kind));
   const named: LineageObject[] = [];
-  const unread = kinds.length === 0 ? [...known.unread] : [];
+  const unread = kinds.length === 0 ? known.unread.map(({ message }) => message) : [];
   for (const kind of kinds) {
     const found = await source.named(kind, target.name);
     if (Array.isArray(found)) named.push(...found);
@@ -80,16 +77,14 @@ export async function findMatches(source: Source, target: Target): Promise<Match
   return { objects, absence: async () => new CliError(await whyNone(), unread.length > 0 ? EXIT.unknown : EXIT.usage) };
 }
 
-type Candidate = Identity & { readonly namespace?: string | null | undefined };
-
-const namespacesOf = (objects: readonly Candidate[]): string =>
+const namespacesOf = (objects: readonly Locatable[]): string =>
   abbreviate(objects.map(one => one.namespace ?? "(none)"));
 
 const isKubernetesOwn = (kind: GroupKind): boolean =>
   !kind.group.includes(".") || LABELLED_KINDS.some(labelled => isKind(labelled, kind));
 
 /** A whole group goes before one that it only begins. Then, as in kubectl, `service` means Kubernetes' own. */
-export function chooseOne<T extends Candidate>(candidates: readonly T[], target: Target, host: Host): T | undefined {
+export function chooseOne<T extends Locatable>(candidates: readonly T[], target: Target, host: Host): T | undefined {
   const exact = candidates.filter(({ group }) => group === target.group);
   const fitting = exact.length > 0 ? exact : candidates;
   const [own, custom] = partition(isKubernetesOwn, fitting);

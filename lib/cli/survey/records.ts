@@ -9,7 +9,7 @@ import type { Application } from "./application";
 
 export type RecordState =
   | { readonly status: "exists"; readonly record: ListedObject }
-  | { readonly status: "gone"; readonly lookedAt: string }
+  | { readonly status: "gone"; readonly lookedAt: string; readonly namespace: string }
   | { readonly status: "unchecked" };
 
 const UNCHECKED = { status: "unchecked" } as const;
@@ -76,7 +76,7 @@ export class Records {
     // Where even the namespace is unknown, the objects were most likely deployed from another cluster.
     if (!source.covers(application, home) || !(await source.hasNamespace(home)))
       return this.#limit(`the ${source.type} has no ${plural} in namespace ${home}`);
-    return { status: "gone", lookedAt: `the ${plural} in ${home}` };
+    return { status: "gone", lookedAt: `the ${plural} in ${home}`, namespace: home };
   }
 
   async #helmRelease({ namespace, name }: Application): Promise<RecordState> {
@@ -88,7 +88,7 @@ export class Records {
     if (record && record.labels.status !== "uninstalled") return { status: "exists", record };
     if (!record && !this.source.covers(SECRET, namespace ?? ""))
       return this.#limit("the dump lacks the Secrets in which Helm stores some releases");
-    return { status: "gone", lookedAt: `Helm's storage in ${namespace ?? ""}` };
+    return { status: "gone", lookedAt: `Helm's storage in ${namespace ?? ""}`, namespace: namespace ?? "" };
   }
 
   async #listHelmStorage(): Promise<Index | Failure> {

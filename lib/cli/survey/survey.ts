@@ -16,9 +16,9 @@ import { createProgress, printMessage } from "../print/terminal";
 import { parseLabelSelector } from "../source/label-selector";
 import { widestRules, type SourceFlags } from "../source/settings";
 import type { ListedObject, ListQuery, Source } from "../source/source";
+import { isView } from "../source/views";
 import { Gaps } from "./gaps";
 import { LabelTracking } from "./label-tracking";
-import { isView } from "./names";
 import { Records } from "./records";
 import type { ModuleView } from "./repair";
 
@@ -111,7 +111,7 @@ export class Survey {
   async kinds(all = false): Promise<readonly GroupKind[]> {
     if (!all) return this.source.settings.kinds;
     const { kinds, unread } = await this.source.kinds();
-    for (const message of unread) {
+    for (const { message } of unread.filter(group => !isView(group))) {
       printMessage(this.host, "note", message);
       this.gaps.add({ type: "input", message });
     }

@@ -22,10 +22,12 @@ const SCENARIOS = [
   "backlog",
   "large",
   "dumps",
+  "orphans",
 ];
 const USAGE = `usage: npm run bench -- [options]
   --only A,B        some of: ${SCENARIOS.join(", ")}
   --url [NAME=]URL  also run "compare", beside another lineage webhook on loopback; may be repeated
+  --before FOLDER   a built checkout of another commit, for "orphans" to compare with
   --quick           a hundredth of the size, to try the benchmark itself; the figures mean nothing
   --out FOLDER      where bench.json and bench.svg go (default: dist)`;
 
@@ -35,6 +37,7 @@ function readOptions() {
       options: {
         only: { type: "string" },
         url: { type: "string", multiple: true },
+        before: { type: "string" },
         quick: { type: "boolean" },
         out: { type: "string" },
       },
@@ -53,7 +56,7 @@ function readOptions() {
   }
 }
 
-const { names, peers, quick, out = path.join(ROOT, "dist") } = readOptions();
+const { names, peers, before, quick, out = path.join(ROOT, "dist") } = readOptions();
 const say = message => console.error(`  ${message}`);
 
 await buildIfStale();
@@ -62,7 +65,7 @@ const rows = [];
 for (const scenario of names) {
   console.error(`${scenario}...`);
   const { default: measure } = await import(`./scenarios/${scenario}.mjs`);
-  rows.push(...(await measure({ ...size, peers, say })).map(row => summarizeRow({ scenario, ...row })));
+  rows.push(...(await measure({ ...size, peers, before, say })).map(row => summarizeRow({ scenario, ...row })));
   cleanUp();
 }
 

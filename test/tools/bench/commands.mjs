@@ -19,9 +19,9 @@ const COMMANDS = {
   orphans: { words: ["orphans"], status: 0, check: json => json.orphans.length === 0 },
 };
 
-async function runOnce({ words, status, check }, { flags, env, count }) {
+export async function runOnce({ words, status, check }, { flags, env, count, root = ROOT }) {
   const log = path.join(scratchFolder(), "result.json");
-  const main = path.join(ROOT, "dist/package/lib/cli/main.js");
+  const main = path.join(root, "dist/package/lib/cli/main.js");
   let memory = 0;
   const ms = await timed(async () => {
     const child = launch(process.execPath, ["--max-old-space-size=512", main, ...words, ...flags, "-o", "json"], {

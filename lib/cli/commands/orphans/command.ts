@@ -3,7 +3,7 @@ import { CliError, statusOf } from "../../errors";
 import type { Host } from "../../host";
 import { DATA_FORMATS, isDataFormat, renderData } from "../../print/data";
 import { parseDuration } from "../../print/format";
-import { printMessage, renderLines } from "../../print/terminal";
+import { createProgress, printMessage, renderLines } from "../../print/terminal";
 import { withSurvey, type Survey, type SurveyFlags } from "../../survey/survey";
 import {
   addScanFlags,
@@ -13,16 +13,25 @@ import {
   type CommandDefinition,
   type CommandResult,
 } from "../command";
+import { DOUBT_TYPES, type DoubtType } from "./evidence/doubt";
+import { toCsv, toNames } from "./lists";
 import { findOrphans } from "./report";
-import { toCsv, toNames, toText } from "./text";
+import { toTable } from "./table";
 
 const HELP = `
 Examples:
   pepr-lineage orphans -A
   pepr-lineage orphans -n shop --all-kinds -o json
-  pepr-lineage orphans -n shop --unused --older-than 30d -o name
+  pepr-lineage orphans -n shop --older-than 30d --accept kept -o name
 
-It deletes nothing. Check each object before you do.
+It deletes nothing. An orphan is certain only if it has none of these doubts:
+  running    a Pod that has not finished runs with it
+  named      an object of any kind holds its name
+  kept       Helm, Argo CD or Flux was told to keep it
+  guess      the evidence is indirect
+  unchecked  something that could name it could not be read
+It cannot see a program that reads a Secret through the API, or a user outside the cluster.
+The annotation lineage.pepr.dev/keep takes an object off the list.
 ${ROOTS_HELP}
 
 Exit status:
@@ -38,6 +47,7 @@ interface OrphansOptions extends SurveyFlags {
   readonly unused?: boolean;
   /** In milliseconds. */
   readonly olderThan?: number;
+  readonly accept?: readonly DoubtType[];
   readonly output: (typeof FORMATS)[number];
 }
 
@@ -47,23 +57,35 @@ function parseAge(value: string): number {
   return age;
 }
 
-async function orphans(survey: Survey, options: OrphansOptions, host: Host): Promise<CommandResult> {
-  const { output, allKinds = false, unused = false, olderThan } = options;
-  const now = Date.now();
-  const report = await findOrphans(survey, {
-    allKinds,
-    unused,
-    createdBefore: olderThan === undefined ? undefined : now - olderThan,
+function parseAccepted(value: string, earlier: readonly DoubtType[] = []): DoubtType[] {
+  const types = value.split(",").map(word => {
+    const type = DOUBT_TYPES.find(known => known === word.trim().toLowerCase());
+    if (!type) throw new InvalidArgumentError(`It takes any of ${DOUBT_TYPES.join(", ")}, separated by commas.`);
+    return type;
   });
+  return [...earlier, ...types];
+}
+
+/** For output that goes to a file or a pipe. */
+const DEFAULT_COLUMNS = 120;
+
+async function orphans(survey: Survey, options: OrphansOptions, host: Host): Promise<CommandResult> {
+  const { output, allKinds = false, unused = false, olderThan, accept: accepted = [] } = options;
+  const now = Date.now();
+  const createdBefore = olderThan === undefined ? undefined : now - olderThan;
+  const query = { allKinds, unused, createdBefore, accepted };
+  const { report, notes } = await findOrphans(survey, query, createProgress(host));
   await survey.printNotes();
+  for (const note of notes) printMessage(host, "note", note);
   const { limits } = survey.records;
   for (const why of limits.keys()) printMessage(host, "note", `${why}, so none of those is taken to be gone`);
 
   const unknown = survey.gaps.any || [...limits.values()].some(Boolean);
   const status = statusOf({ found: report.orphans.length > 0, unknown });
   if (isDataFormat(output)) return { status, output: renderData(output, report) };
+  const columns = host.stdout.columns || DEFAULT_COLUMNS;
   const lines = {
-    text: () => toText(report.orphans, { namespace: survey.scope.namespace, now, certain: !unknown }),
+    text: () => toTable(report.orphans, { namespace: survey.scope.namespace, now, complete: !unknown, columns }),
     csv: () => toCsv(report.orphans),
     name: () => toNames(report.orphans, host),
   }[output]();
@@ -74,16 +96,17 @@ export const orphansCommand: CommandDefinition = {
   name: "orphans",
   declare: command =>
     addScanFlags(command)
-      .description("list the objects that were left behind, and that nothing uses")
+      .description("list the objects that were left behind, and what speaks against deleting each")
       .addOption(allKindsFlag())
       .option("--unused", "also list the claims that nothing mounts, and Released volumes")
       .option("--older-than <age>", "list only objects that are at least this old, such as 12h or 30d", parseAge)
+      .option("--accept <types>", "set these types of doubt aside, such as running,kept", parseAccepted)
       .addOption(outputFlag(FORMATS))
       .addHelpText("after", HELP),
   run(command, host) {
     const options = command.optsWithGlobals<OrphansOptions>();
     if (options.output === "name" && options.allNamespaces)
       throw new CliError("-o name is for one namespace: give -n, not -A");
-    return withSurvey(options, host, survey => orphans(survey, options, host));
+    return withSurvey({ ...options, withContent: true }, host, survey => orphans(survey, options, host));
   },
 };

@@ -1,27 +1,40 @@
-// Finds what was left behind, and takes out all that is still in use.
-import { examine, type Finding } from "../../../lineage/examine";
+// Two steps: what has lost its owner or its application, and then what speaks for each such object.
 import { describe } from "../../../lineage/messages";
-import type { Rules } from "../../../lineage/rules";
-import { isKind } from "../../../object/identity";
+import { examine } from "../../../lineage/examine";
+import { isKind, type GroupKind } from "../../../object/identity";
 import { CLAIM, POD, VOLUME } from "../../../object/kinds";
-import { getOrAdd } from "../../../object/maps";
-import type { LineageObject } from "../../../object/object";
-import { abbreviate } from "../../print/format";
-import { locate, locationKey, sortByLocation, type Located, type ObjectNote } from "../../source/located";
-import { canBeUsed, USER_KINDS } from "../../source/references";
-import { widestRules } from "../../source/settings";
+import { abbreviate, count, qualified } from "../../print/format";
+import type { Progress } from "../../print/terminal";
+import { locate, sortByLocation, type Located, type ObjectNote } from "../../source/located";
+import { KEEP } from "../../source/protection";
+import { USER_KINDS } from "../../source/references";
 import type { ListedObject } from "../../source/source";
 import { applicationOf, type Application } from "../../survey/application";
 import type { Survey } from "../../survey/survey";
-import { Leftovers, statefulSetOf } from "./leftovers";
-import type { Loss } from "./loss";
+import { Deployers } from "./deployers";
+import type { Doubt, DoubtType } from "./evidence/doubt";
+import { familiesOf } from "./evidence/doubt-graph";
+import { findDoubts } from "./evidence/doubts";
+import { selectUnused, usersOf, type Selection } from "./evidence/in-use";
+import { Relations } from "./evidence/relations";
+import { Search } from "./evidence/search";
+import { findStillRunning } from "./evidence/still-running";
+import { Leftovers, type Leftover } from "./leftovers";
+import type { Loss } from "./missing/loss";
 
-export interface Orphan extends Located, Loss {
+export interface Orphan extends Located, Pick<Loss, "cause" | "reason" | "checked"> {
+  /** It has no doubt. */
+  readonly certain: boolean;
+  readonly doubts: readonly Doubt[];
   /** As the other commands give it. */
   readonly application: Application | null;
+  /** The application that left it behind. Its labels may name one that the other commands no longer find. */
+  readonly leftBehindBy: Located | null;
   readonly created: string | null;
   /** The bytes that a claim requests, or a volume holds. */
   readonly storage: number;
+  /** The cores and the bytes of memory that a Pod requests, if it has not finished. Null for all else. */
+  readonly running: { readonly cpu: number; readonly memory: number } | null;
   /** Whether a Pod mounts this claim. That Pod is then listed too. Null for other kinds. */
   readonly mounted: boolean | null;
 }
@@ -32,177 +45,108 @@ export interface OrphansReport {
   readonly unknown: readonly ObjectNote[];
 }
 
-export interface OrphanSearch {
+export interface OrphanQuery {
   readonly allKinds: boolean;
   readonly unused: boolean;
   /** In milliseconds since 1970. */
   readonly createdBefore: number | undefined;
+  readonly accepted: readonly DoubtType[];
 }
 
-interface Candidate {
-  readonly object: ListedObject;
-  readonly loss: Loss;
+function passesFilters({ labels, namespace, details }: ListedObject, { scope }: Survey, query: OrphanQuery): boolean {
+  if (scope.selector?.matches(labels) === false) return false;
+  if (scope.namespace && (namespace ?? details?.claimNamespace) !== scope.namespace) return false;
+  return query.createdBefore === undefined || Date.parse(details?.created ?? "") <= query.createdBefore;
 }
 
-const USERS = "Pods, workloads, ServiceAccounts and Ingresses";
+function describeUnchecked({ survey, deployers }: Leftovers, search: Search): string[] {
+  const { gaps, source } = survey;
+  const notScanned = gaps.all.flatMap((gap): GroupKind[] => (gap.type === "list" ? [gap.kind] : []));
+  const unlisted = [...notScanned, ...deployers.unlisted, ...search.unlisted].map(qualified);
+  return [
+    ...(unlisted.length > 0 ? [`could not list ${abbreviate(unlisted)} in every namespace`] : []),
+    ...(source.unread.length > 0 ? ["a part of the dump could not be read"] : []),
+    ...search.unreadGroups,
+  ];
+}
 
-function unusedLoss(object: ListedObject, finding: Finding): Loss | undefined {
-  if (isKind(object, VOLUME))
-    return object.details?.state === "Released"
-      ? { cause: "unused", reason: "its claim was deleted, and it is Released", certain: true, checked: ["its phase"] }
-      : undefined;
-  // A StatefulSet or an operator mounts its claim again when it starts the Pod.
-  const awaitsPod = finding.hops.some(
-    ({ link, arrival }) => ["stateful-set", "operator"].includes(link) && "object" in arrival,
-  );
-  if (!isKind(object, CLAIM) || finding.outcome === "unknown" || awaitsPod) return undefined;
-  // What made the claim may want it without a Pod, as for a backup.
+async function toOrphan(leftover: Leftover, doubts: Doubt[], relations: Relations, survey: Survey): Promise<Orphan> {
+  const { object, loss, applications } = leftover;
+  const { reader, rules, source } = survey;
+  const { created = null, requests = [], running } = object.details ?? {};
+  const requested = (resource: string): number => requests.find(([name]) => name === resource)?.[1] || 0;
+  const users = usersOf(leftover, relations);
+  const hasPods = !object.namespace || source.covers(POD, object.namespace);
   return {
-    cause: "unused",
-    reason: "nothing mounts it",
-    certain: applicationOf(object, finding) === undefined,
-    checked: [],
+    ...locate(object),
+    cause: loss.cause,
+    reason: loss.reason,
+    certain: doubts.length === 0,
+    doubts,
+    checked: [
+      ...loss.checked,
+      `its name, in every kind of the ${source.type}${hasPods ? "" : `, which has no Pods in ${object.namespace}`}`,
+      ...(users.length > 0 ? [`it is used only by what is listed too: ${abbreviate(users.map(describe))}`] : []),
+    ],
+    application: applicationOf(object, await examine(object, reader, rules)) ?? null,
+    leftBehindBy: applications[0] ? locate(applications[0]) : null,
+    created,
+    storage: requested("storage"),
+    running: running ? { cpu: requested("cpu") / 1000, memory: requested("memory") } : null,
+    mounted: isKind(object, CLAIM) ? users.some(user => isKind(user, POD)) : null,
   };
 }
 
-class OrphanFinder {
-  readonly #leftovers: Leftovers;
-  /** Which roots and links are enabled must not decide what looks left behind. */
-  readonly #rules: Rules;
-  /** By `locationKey`. */
-  readonly #candidates = new Map<string, Candidate>();
-  readonly #users = new Map<string, ListedObject[]>();
+/** The second step. It reads the other kinds only if something is left to list. */
+async function weigh(
+  leftovers: Leftovers,
+  accepted: readonly DoubtType[],
+  progress: Progress,
+): Promise<Selection & { readonly orphans: Orphan[] }> {
+  const { survey, deployers } = leftovers;
+  const relations = new Relations(new Set(leftovers.asked.map(({ object }) => object.namespace)));
+  for (const object of leftovers.objects) relations.add(object);
+  const amongScanned = await selectUnused(leftovers, relations);
+  if (amongScanned.listed.size === 0) return { ...amongScanned, orphans: [] };
 
-  constructor(
-    private readonly survey: Survey,
-    private readonly search: OrphanSearch,
-  ) {
-    this.#leftovers = new Leftovers(survey);
-    this.#rules = widestRules(survey.source.settings);
-  }
+  const search = await Search.of(survey.source, survey.scope.namespace);
+  await search.addOtherKinds([...USER_KINDS, ...leftovers.query.kinds], relations);
+  const selection = await selectUnused(leftovers, relations);
+  const { listed } = selection;
+  const members = familiesOf(listed, relations);
+  const linkTargets = [...listed.values()].flatMap(({ loss }) => loss.linkTarget ?? []);
+  const findings = await search.find(members, linkTargets, progress);
+  const stillRunning = await findStillRunning(leftovers, listed);
+  const unchecked = describeUnchecked(leftovers, search);
+  const doubtsOf = findDoubts({ listed, members, relations, findings, deployers, stillRunning, unchecked }, accepted);
 
-  async find(): Promise<Orphan[]> {
-    await this.#scan();
-    await this.#addLeftBehindUsers();
-    this.#dropUsed();
-    this.#spreadDoubt();
-    const orphans: Orphan[] = [];
-    for (const candidate of this.#candidates.values()) orphans.push(await this.#toOrphan(candidate));
-    return sortByLocation(orphans);
-  }
-
-  /** Every object can show that another is in use, so the selector is not applied to the lists. */
-  async #scan(): Promise<void> {
-    const { survey, search } = this;
-    const asked = [...(await survey.kinds(search.allKinds)), ...(search.unused ? [VOLUME] : [])];
-    await survey.scan({ kinds: [...USER_KINDS, ...asked], selector: undefined, details: true }, async object => {
-      for (const key of object.details?.uses ?? []) this.#addUser(`${object.namespace ?? ""}/${key}`, object);
-      if (object.details?.uses && !isKind(object, POD)) {
-        survey.reader.remember(object);
-        this.#leftovers.addWorkload(object);
-      }
-      if (!asked.some(kind => isKind(kind, object)) || !this.#passesFilters(object)) return;
-
-      const finding = await survey.examine(object, this.#rules);
-      const leftBehind = await this.#leftovers.lossOf(object, finding);
-      const loss = leftBehind ?? (search.unused ? unusedLoss(object, finding) : undefined);
-      if (loss) this.#candidates.set(locationKey(object), { object, loss });
-      const set = loss?.cause !== "scaled-down" && statefulSetOf(finding.hops);
-      if (loss && set) this.#addUser(locationKey(object), this.#leftovers.withDetails(set));
-    });
-  }
-
-  #addUser(key: string, user: ListedObject): void {
-    getOrAdd(this.#users, key, () => []).push(user);
-  }
-
-  #usersOf(object: ListedObject): readonly ListedObject[] {
-    return this.#users.get(locationKey(object)) ?? [];
-  }
-
-  #passesFilters({ labels, namespace, details }: ListedObject): boolean {
-    const { scope } = this.survey;
-    const { createdBefore } = this.search;
-    if (scope.selector?.matches(labels) === false) return false;
-    if (scope.namespace && (namespace ?? details?.claimNamespace) !== scope.namespace) return false;
-    return createdBefore === undefined || Date.parse(details?.created ?? "") <= createdBefore;
-  }
-
-  /** A workload is listed with what it uses, so that deleting all that is listed breaks nothing that stays. */
-  async #addLeftBehindUsers(): Promise<void> {
-    const tried = new Set<ListedObject>();
-    for (const candidate of this.#candidates.values()) {
-      for (const object of this.#usersOf(candidate.object)) {
-        if (tried.has(object) || this.#candidates.has(locationKey(object)) || !this.#passesFilters(object)) continue;
-        tried.add(object);
-        const loss = await this.#leftovers.lossOf(object, await examine(object, this.survey.reader, this.#rules));
-        if (loss) this.#candidates.set(locationKey(object), { object, loss });
-      }
-    }
-  }
-
-  #dropUsed(): void {
-    const { gaps } = this.survey;
-    const unlisted = gaps.all.find(gap => gap.type === "list" && USER_KINDS.some(kind => isKind(kind, gap.kind)));
-    const stays = (object: LineageObject): boolean => !this.#candidates.has(locationKey(object));
-    for (let size = Infinity; this.#candidates.size < size; ) {
-      size = this.#candidates.size;
-      for (const { object, loss } of this.#candidates.values()) {
-        const users = this.#usersOf(object);
-        if (users.some(stays) || (loss.cause === "unused" && users.length > 0)) this.#keep(object);
-        else if (unlisted && canBeUsed(object)) {
-          gaps.addObject(object, `${loss.reason}, but not all that may use it could be listed`);
-          this.#keep(object);
-        }
-      }
-    }
-  }
-
-  /** Deleting an owner would delete the object with it. */
-  #keep(object: LineageObject): void {
-    this.#candidates.delete(locationKey(object));
-    for (const owner of object.owners) {
-      const listed = this.#candidates.get(locationKey({ ...owner, namespace: object.namespace }));
-      if (listed) this.#keep(listed.object);
-    }
-  }
-
-  /** An object is no more certain than what uses it, and nothing is certain if a part of the dump was not read. */
-  #spreadDoubt(): void {
-    const partial = this.survey.gaps.has("input");
-    const isGuess = (object: LineageObject): boolean =>
-      this.#candidates.get(locationKey(object))?.loss.certain === false;
-    for (let changed = true; changed; ) {
-      changed = false;
-      for (const [key, { object, loss }] of this.#candidates) {
-        if (!loss.certain || !(partial || this.#usersOf(object).some(isGuess))) continue;
-        this.#candidates.set(key, { object, loss: { ...loss, certain: false } });
-        changed = true;
-      }
-    }
-  }
-
-  async #toOrphan({ object, loss }: Candidate): Promise<Orphan> {
-    const { reader, rules, source } = this.survey;
-    const users = this.#usersOf(object);
-    const { created = null, requests = [] } = object.details ?? {};
-    const namespace = object.namespace ?? "";
-    const useChecks = [
-      `the ${USERS} in ${namespace}${source.covers(POD, namespace) ? "" : ", though the dump has no Pods there"}`,
-      ...(users.length > 0 ? [`it is used only by what is listed too: ${abbreviate(users.map(describe))}`] : []),
-    ];
-    return {
-      ...locate(object),
-      ...loss,
-      checked: [...loss.checked, ...(canBeUsed(object) ? useChecks : [])],
-      application: applicationOf(object, await examine(object, reader, rules)) ?? null,
-      created,
-      storage: requests.find(([resource]) => resource === "storage")?.[1] || 0,
-      mounted: isKind(object, CLAIM) ? users.some(user => isKind(user, POD)) : null,
-    };
-  }
+  const orphans: Orphan[] = [];
+  for (const leftover of listed.values())
+    orphans.push(await toOrphan(leftover, doubtsOf(leftover.object), relations, survey));
+  return { ...selection, orphans: sortByLocation(orphans) };
 }
 
-export async function findOrphans(survey: Survey, search: OrphanSearch): Promise<OrphansReport> {
-  return { orphans: await new OrphanFinder(survey, search).find(), unknown: survey.gaps.notes };
+export async function findOrphans(
+  survey: Survey,
+  query: OrphanQuery,
+  progress: Progress,
+): Promise<{ readonly report: OrphansReport; readonly notes: readonly string[] }> {
+  const deployers = await Deployers.of(survey.records);
+  const leftovers = await Leftovers.scan(survey, deployers, {
+    kinds: [...(await survey.kinds(query.allKinds)), ...(query.unused ? [VOLUME] : [])],
+    passesFilters: object => passesFilters(object, survey, query),
+    unused: query.unused,
+  });
+  const { orphans, kept, undecided } = await weigh(leftovers, query.accepted, progress);
+
+  for (const { object, loss } of undecided)
+    survey.gaps.addObject(object, `${loss.reason}, but not all that may use it could be listed`);
+  const failing = deployers.failingIn(survey.scope.namespace).map(describe);
+  const notes = [
+    ...(failing.length > 0
+      ? [`the source of ${abbreviate(failing)} could not be read or applied, so nothing counts as removed from it`]
+      : []),
+    ...(kept.length > 0 ? [`left out ${count(kept.length, "object")} for the annotation ${KEEP}`] : []),
+  ];
+  return { report: { orphans, unknown: survey.gaps.notes }, notes };
 }

@@ -62,7 +62,8 @@ function installedEnvironment(store: DumpStore): Promise<ModuleEnvironment> {
 
 export async function openDump(paths: readonly string[], flags: SourceFlags, host: Host): Promise<Source> {
   const namespace = flags.namespace || undefined;
-  const store = new DumpStore(widestRules(settingsFor(flags, host).settings).annotations, namespace ?? "default");
+  const { annotations } = widestRules(settingsFor(flags, host).settings);
+  const store = new DumpStore(annotations, namespace ?? "default", flags.withContent ?? false);
   const unread: string[] = [];
   await readDump(paths, host, {
     onObject: (json, implied) => store.add(json, implied),
@@ -113,6 +114,12 @@ export async function openDump(paths: readonly string[], flags: SourceFlags, hos
       let remaining = objects.length;
       for (const page of splitEvery(PAGE_SIZE, objects)) await onObjects(page, (remaining -= page.length));
       return undefined;
+    },
+    search(kind, within, onContent) {
+      store.search(kind, (object, content) => {
+        if (!within || object.namespace === within) onContent(object, content);
+      });
+      return Promise.resolve(undefined);
     },
   };
 }

@@ -1,14 +1,15 @@
 import type { Query } from "../../../lineage/reader";
 import { decoder, textOrEmpty } from "../../../object/decode";
 import { inLowerCase, isKind, isSame, keyOf, type GroupKind, type Identity } from "../../../object/identity";
-import { strings } from "../../../object/json";
+import { isRecord, strings } from "../../../object/json";
 import { CONFIG_MAP, CRD, DEFINITION, LABELLED_KINDS, NAMESPACE, POD, SECRET } from "../../../object/kinds";
 import { specOf, toObject, type LineageObject } from "../../../object/object";
 import { MODULE, MODULE_NAMESPACE } from "../../../settings/install";
 import { toDefinition, type Definition } from "../../../visibility/definitions";
+import { contentOf } from "../content";
 import { toDetails } from "../details";
 import { deploymentNamed } from "../settings";
-import type { KnownKind, ListedObject } from "../source";
+import type { KnownKind, ListedObject, OnContent } from "../source";
 import { createCompactor, pack, unpack, type Packed } from "./compact";
 import { decodeCrd, isClusterScoped, namesOf, type CustomKind } from "./kinds";
 
@@ -19,6 +20,7 @@ interface Stored {
   object: ListedObject;
   /** No link reads a Pod's. */
   readonly spec: Packed;
+  readonly content: Packed;
   /** Those that a link may need, once the dump's own settings are known. */
   otherAnnotations: Packed;
 }
@@ -56,6 +58,7 @@ export class DumpStore {
   constructor(
     private readonly annotations: ReadonlySet<string>,
     private readonly fallbackNamespace: string,
+    private readonly withContent: boolean,
   ) {}
 
   add(json: unknown, impliedNamespace: string | undefined): void {
@@ -88,6 +91,7 @@ export class DumpStore {
     ofKind.objects.set(key, {
       object,
       spec: [POD, SECRET, CRD].some(kind => isKind(object, kind)) ? undefined : pack(specOf(json)),
+      content: this.withContent ? pack(contentOf(json, object)) : undefined,
       otherAnnotations: others.length === 0 ? undefined : pack(Object.fromEntries(others)),
     });
     ofKind.namespaces.add(object.namespace);
@@ -126,6 +130,14 @@ export class DumpStore {
   list(kind: GroupKind, test: (object: LineageObject) => boolean = () => true, spec?: Query["spec"]): ListedObject[] {
     const stored = [...(this.#find(kind)?.objects.values() ?? [])];
     return stored.filter(({ object }) => test(object)).map(one => withSpec(one, spec));
+  }
+
+  search(kind: GroupKind, onContent: OnContent): void {
+    for (const { object, content } of this.#find(kind)?.objects.values() ?? []) {
+      const json = unpack(content);
+      if (!isRecord(json)) throw new Error("the dump was opened without the content of its objects");
+      onContent(object, json);
+    }
   }
 
   hasKind(kind: GroupKind): boolean {

@@ -1,0 +1,43 @@
+// The part of an object in which it can name another.
+import { decoder, unchecked } from "../../object/decode";
+import { isKind, type GroupKind } from "../../object/identity";
+import { isRecord, strings } from "../../object/json";
+import { CONFIG_MAP, CRD, SECRET, VOLUME } from "../../object/kinds";
+import { isLineageLabel } from "../../object/labels";
+import type { LineageObject } from "../../object/object";
+import { isView } from "./views";
+
+/** The annotations, and the fields outside `metadata` and `status`. Never a Secret's data. */
+export type Content = Readonly<Record<string, unknown>>;
+
+/** Events only report on objects, and the API server makes up a ComponentStatus when it is asked for one. */
+export const canNameOthers = (kind: GroupKind): boolean =>
+  !isView(kind) && !(kind.group === "" && ["Event", "ComponentStatus"].includes(kind.kind));
+
+/** A ConfigMap with this label is Helm's record of a release, which holds the release's Secrets. */
+export const NOT_HELM_STORAGE = "owner!=helm";
+
+const isHelmStorage = (object: LineageObject): boolean => isKind(object, CONFIG_MAP) && object.labels.owner === "helm";
+
+/** These repeat the object or its application. The first may hold a Secret's data. */
+const RECORD_ANNOTATION =
+  /^(kubectl\.kubernetes\.io\/last-applied-configuration|kubernetes\.io\/change-cause|meta\.helm\.sh\/.*|argocd\.argoproj\.io\/tracking-id)$/;
+
+const COUNTED_ANNOTATIONS = { has: (key: string) => !RECORD_ANNOTATION.test(key) && !isLineageLabel(key) };
+
+const decodeAnnotations = decoder({ metadata: { annotations: unchecked } });
+
+const without = (json: unknown, ...fields: string[]): Content =>
+  Object.fromEntries(Object.entries(isRecord(json) ? json : {}).filter(([field]) => !fields.includes(field)));
+
+export function contentOf(json: unknown, object: LineageObject): Content {
+  if (!isRecord(json) || !canNameOthers(object) || isHelmStorage(object)) return {};
+  const annotations = strings(decodeAnnotations(json).metadata.annotations, COUNTED_ANNOTATIONS);
+  if (isKind(object, SECRET)) return { metadata: annotations };
+
+  const content = { ...without(json, "apiVersion", "kind", "status"), metadata: annotations };
+  if (isKind(object, VOLUME)) return { ...content, spec: without(json.spec, "claimRef") };
+  // Each version holds a schema.
+  if (isKind(object, CRD)) return { ...content, spec: without(json.spec, "versions") };
+  return content;
+}
