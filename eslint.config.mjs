@@ -10,7 +10,7 @@ const SOURCE = ["pepr.ts", "capabilities/**/*.ts", "lib/**/*.ts"];
 
 const PURE = ["object", "visibility", "lineage", "networks"];
 const NODE = "node:.*";
-const SHARED = [...PURE, "kube", "settings", "runtime"];
+const SHARED = [...PURE, "kube", "cluster", "settings", "runtime"];
 
 /** What each folder of `lib` may import, beside its own files: other folders, and packages. All else is refused. */
 const MAY_IMPORT = {
@@ -18,9 +18,10 @@ const MAY_IMPORT = {
   visibility: { folders: ["object"], packages: [] },
   lineage: { folders: ["object", "visibility"], packages: [] },
   networks: { folders: ["object", "lineage"], packages: [] },
-  kube: { folders: PURE, packages: [NODE, "@kubernetes/client-node", "lru-cache"] },
+  kube: { folders: ["object"], packages: [NODE, "@kubernetes/client-node", "lru-cache"] },
+  cluster: { folders: [...PURE, "kube"], packages: ["lru-cache"] },
   settings: { folders: PURE, packages: ["node:net", "fastest-levenshtein"] },
-  runtime: { folders: [...PURE, "kube", "settings"], packages: ["lru-cache", "prom-client"] },
+  runtime: { folders: [...PURE, "kube", "cluster", "settings"], packages: ["lru-cache", "prom-client"] },
   admission: { folders: SHARED, packages: [] },
   repair: { folders: SHARED, packages: ["node:crypto", "lru-cache"] },
   pepr: {
@@ -29,7 +30,7 @@ const MAY_IMPORT = {
   },
   manifests: { folders: [...PURE, "settings"], packages: [NODE, "@kubernetes/client-node", "js-yaml"] },
   cli: {
-    folders: [...PURE, "kube", "settings"],
+    folders: [...PURE, "kube", "cluster", "settings"],
     packages: [NODE, "@kubernetes/client-node", "commander", "socks", "js-yaml", "tar-stream"],
   },
 };

@@ -24,7 +24,7 @@ const SLOW = filesOf("e2e", [
 /** The slow project runs these again, with more cases. */
 const THOROUGH = [
   ...filesOf("unit", ["agreement", "model", "orphans", "orphan-doubts", "properties", "prune-json"]),
-  ...filesOf("e2e", ["agreement", "lossless", "match-conditions", "repair"]),
+  ...filesOf("e2e", ["agreement", "isolation", "lossless", "match-conditions", "repair"]),
 ];
 
 // In a fresh clone Vitest starts with the largest files. These take longest, and would end the run alone.

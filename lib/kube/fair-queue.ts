@@ -1,9 +1,10 @@
-import { Counts, getOrAdd } from "../object/maps";
+import { Counts } from "../object/maps";
+import { RoundRobin } from "./round-robin";
 
 /** Whose work it is, and what it waits for. */
 export interface Flow {
   readonly namespace: string;
-  /** An API group. */
+  /** An API group, or whatever else may hang. */
   readonly group: string;
 }
 
@@ -14,16 +15,20 @@ export interface Limits {
 }
 
 /** Holds a slot until it calls `release`, which it may do more than once. */
-export type Task = (release: () => void) => void;
+type SlotUser = (release: () => void) => void;
+
+interface Waiting extends Flow {
+  readonly run: SlotUser;
+}
+
+const flowKey = ({ namespace, group }: Flow): string => `${namespace} ${group}`;
 
 /**
- * Shares slots so that a flood or a hang hurts only its own namespace or API group. Namespaces take turns, as do the
- * groups within each. A namespace or a group gets another slot only while it holds fewer than are free, so even one
- * whose tasks never end leaves room for the rest.
+ * Shares slots so that a flood or a hang hurts only its own namespace or API group. A namespace or a group gets
+ * another slot only while it holds fewer than are free, so even one whose work never ends leaves room for the rest.
  */
 export class FairQueue {
-  /** By namespace, then group. A map's order is the order of turns. */
-  readonly #waiting = new Map<string, Map<string, Set<Task>>>();
+  readonly #waiting = new RoundRobin<Waiting>(flowKey);
   readonly #byNamespace = new Counts();
   readonly #byGroup = new Counts();
   readonly #byFlow = new Counts();
@@ -32,68 +37,51 @@ export class FairQueue {
 
   constructor(public limits: Limits) {}
 
-  hasRoom({ namespace, group }: Flow): boolean {
+  hasRoom(flow: Flow): boolean {
     const free = this.limits.total - this.#running;
     return (
-      this.#byNamespace.of(namespace) < free &&
-      this.#byGroup.of(group) < free &&
-      this.#byFlow.of(`${namespace} ${group}`) < this.limits.perFlow
+      this.#byNamespace.of(flow.namespace) < free &&
+      this.#byGroup.of(flow.group) < free &&
+      this.#byFlow.of(flowKey(flow)) < this.limits.perFlow
     );
   }
 
-  /** Starts the task now or in its turn. Returns a function that withdraws it if it still waits. */
-  add(flow: Flow, task: Task): () => void {
-    const { namespace, group } = flow;
-    if (!this.#dispatching && this.hasRoom(flow)) {
-      this.#start(flow, task);
-      return () => undefined;
-    }
-    const groups = getOrAdd(this.#waiting, namespace, () => new Map<string, Set<Task>>());
-    const tasks = getOrAdd(groups, group, () => new Set<Task>()).add(task);
-    return () => {
-      if (!tasks.delete(task) || tasks.size > 0) return;
-      groups.delete(group);
-      if (groups.size === 0) this.#waiting.delete(namespace);
-    };
+  /** Calls `run` now, or when a slot is free. Returns a function that withdraws it if it still waits. */
+  add({ namespace, group }: Flow, run: SlotUser): () => void {
+    const waiting = { namespace, group, run };
+    if (!this.#dispatching && this.hasRoom(waiting)) this.#start(waiting);
+    else this.#waiting.add(waiting);
+    return () => this.#waiting.delete(waiting);
   }
 
-  #start({ namespace, group }: Flow, task: Task): void {
-    const count = (amount: number): void => {
-      this.#running += amount;
-      this.#byNamespace.add(namespace, amount);
-      this.#byGroup.add(group, amount);
-      this.#byFlow.add(`${namespace} ${group}`, amount);
-    };
+  #start(waiting: Waiting): void {
     let held = true;
-    count(1);
-    task(() => {
+    this.#count(waiting, 1);
+    waiting.run(() => {
       if (!held) return;
       held = false;
-      count(-1);
-      if (this.#dispatching) return;
-      this.#dispatching = true;
-      try {
-        while (this.#running < this.limits.total && this.#startNext());
-      } finally {
-        this.#dispatching = false;
-      }
+      this.#count(waiting, -1);
+      if (!this.#dispatching) this.#dispatch();
     });
   }
 
-  #startNext(): boolean {
-    for (const [namespace, groups] of this.#waiting) {
-      for (const [group, tasks] of groups) {
-        const [task] = this.hasRoom({ namespace, group }) ? tasks : [];
-        if (!task) continue;
-        tasks.delete(task);
-        groups.delete(group);
-        this.#waiting.delete(namespace);
-        if (tasks.size > 0) groups.set(group, tasks);
-        if (groups.size > 0) this.#waiting.set(namespace, groups);
-        this.#start({ namespace, group }, task);
-        return true;
+  #count(flow: Flow, amount: number): void {
+    this.#running += amount;
+    this.#byNamespace.add(flow.namespace, amount);
+    this.#byGroup.add(flow.group, amount);
+    this.#byFlow.add(flowKey(flow), amount);
+  }
+
+  #dispatch(): void {
+    this.#dispatching = true;
+    try {
+      while (this.#running < this.limits.total) {
+        const next = this.#waiting.take(flow => this.hasRoom(flow));
+        if (!next) return;
+        this.#start(next);
       }
+    } finally {
+      this.#dispatching = false;
     }
-    return false;
   }
 }

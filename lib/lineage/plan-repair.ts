@@ -1,4 +1,6 @@
 // Lineage corrects what lineage wrote, and reports what others wrote.
+import { equals } from "ramda";
+import { isSame } from "../object/identity";
 import {
   APPLICATION_LABELS,
   applicationLabels,
@@ -27,7 +29,7 @@ import { withFreshness, type Reader } from "./reader";
 import type { Rules } from "./rules";
 import { namespaceOf, readNamespace, skipObject, type Skipped } from "./scope";
 
-/** A second look at a stored object: what repair writes, and what it only reports. */
+/** What repair writes on a stored object, and what it only reports. */
 export interface RepairPlan {
   readonly finding: Finding | Skipped;
   readonly plan: Plan;
@@ -107,6 +109,13 @@ export async function planRepair(object: LineageObject, reader: Reader, rules: R
   return namespace.mode === "shadow" ? { ...result, shadow: true } : result;
 }
 
+/** The labels that admission wrote and the copies of the owners name the same application, so a read would add nothing. */
+function onlyRevokes(object: LineageObject, { finding, plan }: RepairPlan): boolean {
+  const labelled = labelledApplication(object.labels);
+  const agrees = finding.outcome === "attributed" && labelled !== undefined && isSame(labelled, finding.application);
+  return agrees && !finding.inferred && !plan.removedLabels && equals(plan.labels, HIDE);
+}
+
 /**
  * Makes a plan from cached copies again, before it is written. Admission may have had newer copies of the owners, so
  * one that overrules a label takes fresh ones. If those cannot be read, only the hiding is kept: that is never put off.
@@ -117,7 +126,7 @@ export async function confirmRepair(
   reader: Reader,
   rules: Rules,
 ): Promise<RepairPlan> {
-  if (first.shadow || isEmpty(first.plan)) return first;
+  if (first.shadow || isEmpty(first.plan) || onlyRevokes(object, first)) return first;
   const freshness = correctedLabels(object, first.plan).length > 0 ? "now" : "recent";
   const overrules = overruledLabels(object, first.plan).length > 0;
   const second = await planRepair(object, overrules ? withFreshness(reader, freshness) : reader, rules);

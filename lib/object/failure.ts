@@ -18,6 +18,8 @@ export interface Failure {
   readonly status: "failed";
   readonly cause: Cause;
   readonly detail: string;
+  /** The HTTP status, if the API server answered. */
+  readonly code?: number;
 }
 
 export const failure = (cause: Cause, detail: string): Failure => ({ status: "failed", cause, detail });

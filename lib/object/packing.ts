@@ -7,7 +7,6 @@ type Word = string | number;
 type PackedMap = readonly Word[];
 type PackedOwner = readonly [group: Word, kind: Word, name: string, uid: string | null, controller: 0 | 1];
 type Packed = readonly [
-  uid: string | null,
   labels: PackedMap,
   annotations: PackedMap,
   owners: readonly PackedOwner[],
@@ -19,8 +18,8 @@ type Packed = readonly [
 
 const parse: (text: string) => Packed = JSON.parse;
 
-/** What the place of a packed object says about it. */
-export type Place = GroupKind & Pick<LineageObject, "namespace" | "name" | "type">;
+/** What is kept beside the string. */
+export type Place = GroupKind & Pick<LineageObject, "namespace" | "name" | "uid" | "type">;
 
 /**
  * Turns an object into one short string and back. It then takes far less memory, gives the garbage collector
@@ -34,9 +33,8 @@ export class Packing {
     this.#numbers = new Map(words.map((word, index) => [word, index]));
   }
 
-  pack({ uid, labels, annotations, owners, labelManagers, terminating, generatedName, spec }: LineageObject): string {
+  pack({ labels, annotations, owners, labelManagers, terminating, generatedName, spec }: LineageObject): string {
     return JSON.stringify([
-      uid ?? null,
       this.#packMap(labels),
       this.#packMap(annotations),
       owners.map(owner => [
@@ -53,14 +51,14 @@ export class Packing {
     ] satisfies Packed);
   }
 
-  unpack(text: string, { group, kind, namespace, name, type }: Place): LineageObject {
-    const [uid, labels, annotations, owners, labelManagers, terminating, generatedName, spec] = parse(text);
+  unpack(text: string, { group, kind, namespace, name, uid, type }: Place): LineageObject {
+    const [labels, annotations, owners, labelManagers, terminating, generatedName, spec] = parse(text);
     return {
       group,
       kind,
       name,
       namespace,
-      uid: uid ?? undefined,
+      uid,
       labels: this.#unpackMap(labels),
       annotations: this.#unpackMap(annotations),
       owners: owners.map(([group, kind, name, uid, controller]) => ({

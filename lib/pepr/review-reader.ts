@@ -7,14 +7,14 @@ import { isRecord, parseJson, text } from "../object/json";
 import { pruneJson, type Fields } from "../object/prune-json";
 
 const KIB = 2 ** 10;
-/** A review with more bytes than the first, or with more than the second left after pruning, waits for a turn. */
+/** A review with more bytes than the first, or with more than the second left after pruning, waits for a slot. */
 const LARGE_BYTES = 128 * KIB;
 const LARGE_KEPT_BYTES = 16 * KIB;
 /** A write of 3 MiB and an old object of 1.5 MiB fit, even if JSON takes six bytes for each. */
 const MAX_BYTES = 32 * KIB * KIB;
 
 const TOO_LARGE = failure("limit", "it is larger than 32 MiB");
-const NO_TURN = failure("timeout", "too many large objects were written at once");
+const NO_SLOT = failure("timeout", "too many large objects were written at once");
 
 interface Review {
   readonly request: Record<string, unknown>;
@@ -39,18 +39,18 @@ export interface ReviewReaderOptions {
   readonly clock: Clock;
   /** What to keep of a review. */
   readonly fields: Fields;
-  /** How long a review may wait for its turn. */
+  /** How long a review may wait for a slot. */
   readonly timeoutMs: number;
 }
 
-/** A namespace's turn to have a large review read. It is given back at the latest when the review has been answered. */
-class Turn {
+/** A namespace's right to have one large review read. It is given back at the latest when the review has been answered. */
+class Slot {
   #release: (() => void) | undefined;
   #restMs = 0;
 
   constructor(private readonly clock: Clock) {}
 
-  /** Calls `proceed` when the turn has come, or with a failure if it did not in time. */
+  /** Calls `proceed` when a slot is free, or with a failure if none was in time. */
   wait(
     queue: FairQueue,
     namespace: string,
@@ -60,7 +60,7 @@ class Turn {
   ): void {
     const cancelTimeout = this.clock.after(timeoutMs, () => {
       withdraw();
-      proceed(NO_TURN);
+      proceed(NO_SLOT);
     });
     const withdraw = queue.add({ namespace, group: namespace }, release => {
       cancelTimeout();
@@ -74,7 +74,7 @@ class Turn {
     });
   }
 
-  /** Ends the turn now or, if the review `holdsMemory`, when it has been answered. */
+  /** Gives the slot back now or, if the review `holdsMemory`, when it has been answered. */
   end(busyMs: number, holdsMemory: boolean): void {
     // The namespace's next large review waits, so that other requests get most of the thread's time.
     this.#restMs = 3 * busyMs;
@@ -94,9 +94,9 @@ type Body =
 
 type Size =
   | { readonly state: "small" }
-  | { readonly state: "waiting" | "its turn"; readonly turn: Turn; readonly head: Review | undefined };
+  | { readonly state: "waiting" | "admitted"; readonly slot: Slot; readonly head: Review | undefined };
 
-/** One request's review. It is handed on when its body has ended and any turn has come, whichever is later. */
+/** One request's review. It is handed on when its body has ended and it has any slot that it needs, whichever is later. */
 class IncomingReview {
   readonly #receivedAt: number;
   #body: Body = { state: "arriving", chunks: [] };
@@ -106,7 +106,7 @@ class IncomingReview {
   #failure: Failure | undefined;
 
   constructor(
-    private readonly options: ReviewReaderOptions & { readonly turns: FairQueue },
+    private readonly options: ReviewReaderOptions & { readonly slots: FairQueue },
     private readonly request: IncomingMessage,
     private readonly response: ServerResponse,
     private readonly done: (review: Review | undefined) => void,
@@ -121,7 +121,7 @@ class IncomingReview {
     if (this.#bytes > MAX_BYTES) this.#failure ??= TOO_LARGE;
     if (this.#failure) chunks.length = 0;
     else chunks.push(chunk);
-    if (this.#bytes > LARGE_BYTES && this.#size.state === "small") this.#waitForTurn(headOf(chunks));
+    if (this.#bytes > LARGE_BYTES && this.#size.state === "small") this.#waitForSlot(headOf(chunks));
   }
 
   onEnd(): void {
@@ -129,18 +129,18 @@ class IncomingReview {
     const { chunks } = this.#body;
     const json = pruneJson(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks), this.options.fields);
     this.#body = { state: "pruned", json };
-    if (json.length > LARGE_KEPT_BYTES && this.#size.state === "small") this.#waitForTurn(headOf([json]));
+    if (json.length > LARGE_KEPT_BYTES && this.#size.state === "small") this.#waitForSlot(headOf([json]));
     else this.#handOnIfReady();
   }
 
-  #waitForTurn(head: Review | undefined): void {
-    const { clock, turns, timeoutMs } = this.options;
-    const turn = new Turn(clock);
-    this.#size = { state: "waiting", turn, head };
+  #waitForSlot(head: Review | undefined): void {
+    const { clock, slots, timeoutMs } = this.options;
+    const slot = new Slot(clock);
+    this.#size = { state: "waiting", slot, head };
     this.request.pause();
-    turn.wait(turns, text(head?.request.namespace) ?? "", timeoutMs, this.response, cause => {
+    slot.wait(slots, text(head?.request.namespace) ?? "", timeoutMs, this.response, cause => {
       this.#failure ??= cause;
-      this.#size = { state: "its turn", turn, head };
+      this.#size = { state: "admitted", slot, head };
       this.request.resume();
       queueMicrotask(() => this.#handOnIfReady());
     });
@@ -157,19 +157,19 @@ class IncomingReview {
     const review = this.#failure ? size.head : toReview(parseJson(body.json.toString()));
     if (review) delays.set(review.request, { receivedAt: this.#receivedAt, failure: this.#failure });
     this.done(review);
-    size.turn.end(clock.now() - began, body.json.length > LARGE_KEPT_BYTES);
+    size.slot.end(clock.now() - began, body.json.length > LARGE_KEPT_BYTES);
   }
 }
 
 /**
- * Reads AdmissionReviews of any size. Large ones take turns by namespace, which bounds the memory that they hold and
+ * Reads AdmissionReviews of any size. Large ones share a few slots by namespace, which bounds the memory that they hold and
  * the time for which they keep the one thread. One that cannot be read is still handed on, without its objects.
  */
 export class ReviewReader {
   readonly #options;
 
   constructor(options: ReviewReaderOptions) {
-    this.#options = { ...options, turns: new FairQueue({ total: 4, perFlow: 1 }) };
+    this.#options = { ...options, slots: new FairQueue({ total: 4, perFlow: 1 }) };
   }
 
   read(request: IncomingMessage, response: ServerResponse, done: (review: Review | undefined) => void): void {

@@ -1,8 +1,8 @@
 import { KubeConfig } from "@kubernetes/client-node";
 import { setMaxListeners } from "node:events";
-import { KubeClient } from "../kube/client";
+import { KubeClient } from "../kube/client/client";
 import { SYSTEM_CLOCK } from "../kube/clock";
-import { KubeConfigAccess } from "../kube/kubeconfig-access";
+import { KubeConfigAccess } from "../kube/client/kubeconfig-access";
 import type { Rules } from "../lineage/rules";
 import { createContext, type Context } from "../runtime/context";
 import { readSettings, warnOfUnknownSettings, type Environment, type Settings } from "../settings/settings";

@@ -19,7 +19,7 @@ function lacksOwner(hops: readonly Hop[]): boolean {
   );
 }
 
-/** When to look again at an object that has no application, if no watch would say that its owners have changed. */
+/** When to try an object again that has no application, if no watch would say that its owners have changed. */
 export function retryDelay({ hops }: Unowned, attempt: number, ageMs: number): number | undefined {
   if (lacksOwner(hops)) return attempt < LATE_OWNER_TRIES && ageMs < LATE_FOR_MS ? afterFailure(attempt) : undefined;
   return ageMs < NEW_FOR_MS && hops.some(({ arrival }) => arrival.status === "followed")

@@ -1,82 +1,136 @@
-import { isNotNil, times } from "ramda";
-import { afterFailure } from "../kube/backoff";
+import { afterFailure, isLongOutage } from "../kube/backoff";
 import type { Clock } from "../kube/clock";
+import { RoundRobin } from "../kube/round-robin";
 import { getOrAdd } from "../object/maps";
-import { Turns } from "./turns";
+import { namespaceOf, type Key } from "./key";
 
-const PROBES = 4;
+/** Keys that begin to fail within this time are retried together. */
+const BATCH_MS = 10_000;
+/** With one more, the two oldest become one. By then they have failed for over two minutes. */
+const MOST_BATCHES = 16;
+const PROBES = { shortOutage: 16, otherwise: 4 };
 
-interface Group<K> {
-  readonly waiting: Turns<K>;
+/** A kind of request that fails. */
+export interface Blocker {
+  /** Such as `get Widget.example.com`. */
+  readonly request: string;
+  /** The server turns it down, which seldom ends within seconds. */
+  readonly refused: boolean;
+}
+
+interface Batch {
+  readonly blocker: string;
+  readonly refused: boolean;
+  readonly createdAt: number;
+  readonly keys: Set<Key>;
+  /** Those that are not being tried. */
+  readonly waiting: RoundRobin<Key>;
   /** The keys that are being tried for all. */
-  readonly probes: Set<K>;
+  readonly probes: Set<Key>;
   attempt: number;
   probedAt: number;
 }
 
 /**
- * Keys that wait for the same obstacle to go, such as a kind that may not be read. A few of them are tried now and
- * then, and the rest follow when one gets through. So an obstacle costs the same however many objects it holds up.
+ * Keys whose repair fails at the same kind of request. A few are retried with backoff, and the rest follow when one
+ * succeeds, so a failure costs the same however many objects it holds up. Keys that began to fail at different times
+ * are in different batches: a new failure gets neither the long pause of an old one nor a place behind its keys.
  */
-export class Blocked<K> {
-  readonly #groups = new Map<string, Group<K>>();
-  readonly #groupOf = new Map<K, Group<K>>();
+export class Blocked {
+  /** By blocker, oldest first. */
+  readonly #batches = new Map<string, Batch[]>();
+  readonly #batchOf = new Map<Key, Batch>();
 
   constructor(
     private readonly clock: Clock,
-    private readonly namespaceOf: (key: K) => string,
-    private readonly retry: (key: K) => void,
+    private readonly retry: (key: Key) => void,
   ) {}
 
   get size(): number {
-    return this.#groupOf.size;
+    return this.#batchOf.size;
   }
 
-  has(key: K): boolean {
-    return this.#groupOf.has(key);
+  has(key: Key): boolean {
+    return this.#batchOf.has(key);
   }
 
-  /** Call after each try of a key, with the name of what blocked it, if anything did. */
-  update(key: K, obstacle: string | undefined): void {
-    const before = this.#groupOf.get(key);
-    const group = obstacle === undefined ? undefined : getOrAdd(this.#groups, obstacle, () => this.#newGroup());
-    const gotThrough = before !== group && before?.probes.has(key);
+  /** Call after each try of a key, with what blocked it, if anything did. */
+  update(key: Key, blocker: Blocker | undefined): void {
+    const before = this.#batchOf.get(key);
+    const name = blocker && `${blocker.request} ${blocker.refused ? "refused" : "failed"}`;
+    const wasProbe = before?.probes.delete(key);
+    if (before && before.blocker === name) return before.waiting.add(key);
+
     this.delete(key);
-    if (before && gotThrough) this.#release(before);
-    if (!group) return;
-    group.waiting.add(this.namespaceOf(key), key);
-    this.#groupOf.set(key, group);
+    if (before && wasProbe) for (const other of this.#take(before, Infinity)) this.retry(other);
+    if (blocker && name) this.#add(key, this.#newestBatch(name, blocker.refused));
   }
 
-  delete(key: K): void {
-    const group = this.#groupOf.get(key);
-    group?.waiting.delete(this.namespaceOf(key), key);
-    group?.probes.delete(key);
-    this.#groupOf.delete(key);
+  delete(key: Key): void {
+    const batch = this.#batchOf.get(key);
+    if (!batch) return;
+    for (const keys of [batch.keys, batch.waiting, batch.probes]) keys.delete(key);
+    this.#batchOf.delete(key);
   }
 
-  /** Tries a few keys of each obstacle whose pause is over. */
+  /** Retries a few keys of each batch whose pause is over. */
   probe(): void {
-    for (const [obstacle, group] of this.#groups) {
-      if (this.clock.now() - group.probedAt < afterFailure(group.attempt)) continue;
-      if (group.waiting.empty && group.probes.size === 0) this.#groups.delete(obstacle);
-      group.attempt++;
-      group.probedAt = this.clock.now();
-      for (const key of times(() => group.waiting.take(), PROBES).filter(isNotNil)) {
-        group.probes.add(key);
-        this.retry(key);
-      }
+    for (const [name, all] of this.#batches) {
+      const batches = all.filter(({ keys }) => keys.size > 0);
+      if (batches.length === 0) this.#batches.delete(name);
+      else this.#batches.set(name, batches);
+      for (const batch of batches)
+        if (this.clock.now() - batch.probedAt >= afterFailure(batch.attempt)) this.#probeBatch(batch);
     }
   }
 
-  #release({ waiting }: Group<K>): void {
-    for (let key = waiting.take(); key !== undefined; key = waiting.take()) {
-      this.#groupOf.delete(key);
+  #probeBatch(batch: Batch): void {
+    const most = batch.refused || isLongOutage(batch.attempt) ? PROBES.otherwise : PROBES.shortOutage;
+    batch.attempt++;
+    batch.probedAt = this.clock.now();
+    for (const key of this.#take(batch, most - batch.probes.size)) {
+      batch.probes.add(key);
       this.retry(key);
     }
   }
 
-  #newGroup(): Group<K> {
-    return { waiting: new Turns(), probes: new Set(), attempt: 0, probedAt: this.clock.now() };
+  *#take({ waiting }: Batch, most: number): Iterable<Key> {
+    for (let count = 0; count < most; count++) {
+      const key = waiting.take();
+      if (key === undefined) return;
+      yield key;
+    }
+  }
+
+  #add(key: Key, batch: Batch): void {
+    batch.keys.add(key);
+    batch.waiting.add(key);
+    this.#batchOf.set(key, batch);
+  }
+
+  #newestBatch(blocker: string, refused: boolean): Batch {
+    const now = this.clock.now();
+    const batches = getOrAdd(this.#batches, blocker, () => []);
+    const newest = batches.at(-1);
+    if (newest && (refused || now - newest.createdAt < BATCH_MS)) return newest;
+
+    const [oldest, second] = batches;
+    if (oldest && second && batches.length >= MOST_BATCHES) {
+      for (const key of second.keys) this.#add(key, oldest);
+      batches.splice(1, 1);
+    }
+    const waiting = new RoundRobin(namespaceOf);
+    const batch = {
+      blocker,
+      refused,
+      createdAt: now,
+      keys: new Set<Key>(),
+      waiting,
+      probes: new Set<Key>(),
+      attempt: 0,
+      probedAt: now,
+    };
+    batches.push(batch);
+    return batch;
   }
 }

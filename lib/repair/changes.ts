@@ -1,51 +1,47 @@
-import { changedObject, type Cluster } from "../kube/cluster";
+import { changedObject, type Cluster } from "../cluster/cluster";
 import { rootKindsToRead, type Rules } from "../lineage/rules";
 import { isKind } from "../object/identity";
 import { NAMESPACE } from "../object/kinds";
 import { getOrAdd } from "../object/maps";
-import { indexDefinitions, type Definitions } from "../visibility/definitions";
-import { gapMark, objectMark, prefixMark, rootMark, selectorsMark } from "./reads";
+import { changedKinds, indexDefinitions } from "../visibility/definitions";
+import { DEPENDENCY } from "./dependencies";
 
 export const EVERY_NAMESPACE = "";
 
-function changedDefinitions({ byKind: before }: Definitions, { byKind: after }: Definitions): string[] {
-  return [...new Set([...before.keys(), ...after.keys()])].flatMap(kind => {
-    const [old, now] = [before.get(kind), after.get(kind)];
-    if (old?.fingerprint === now?.fingerprint) return [];
-    return old?.prefix === now?.prefix ? [selectorsMark(kind)] : [selectorsMark(kind), prefixMark(kind)];
-  });
-}
-
 /** Gathers the changes of all that a walk can read from a watch: owners, roots, namespaces and definitions. */
 export class Changes {
-  #marks = new Map<string, Set<string>>();
+  #changed = new Map<string, Set<string>>();
 
   constructor({ watched, definitions }: Cluster, rules: Rules) {
     for (const { store, kind } of watched) {
       const isRoot = rootKindsToRead(rules).includes(kind);
       store.onChange(change => {
-        if (change.type === "synced") this.#note(EVERY_NAMESPACE, gapMark(kind));
-        const changed = changedObject(change);
-        if (!changed) return;
-        this.#note(isKind(kind, NAMESPACE) ? changed.name : changed.namespace, objectMark(changed));
-        if (isRoot) this.#note(EVERY_NAMESPACE, rootMark(changed.namespace, changed));
+        if (change.type === "synced") this.#add(EVERY_NAMESPACE, DEPENDENCY.nextList(kind));
+        const object = changedObject(change, kind);
+        if (!object) return;
+        this.#add(isKind(kind, NAMESPACE) ? object.name : object.namespace, DEPENDENCY.object(object));
+        if (isRoot) this.#add(EVERY_NAMESPACE, DEPENDENCY.root(object.namespace, object));
       });
     }
     let known = indexDefinitions([]);
     definitions.onChange(latest => {
-      for (const mark of changedDefinitions(known, latest)) this.#note(EVERY_NAMESPACE, mark);
+      for (const kind of changedKinds(known, latest)) {
+        this.#add(EVERY_NAMESPACE, DEPENDENCY.selectors(kind));
+        if (known.byKind.get(kind)?.prefix !== latest.byKind.get(kind)?.prefix)
+          this.#add(EVERY_NAMESPACE, DEPENDENCY.prefix(kind));
+      }
       known = latest;
     });
   }
 
-  /** By namespace, the marks of what has changed since the last call. */
+  /** By namespace, the dependencies that have changed since the last call. */
   take(): ReadonlyMap<string, ReadonlySet<string>> {
-    const marks = this.#marks;
-    this.#marks = new Map();
-    return marks;
+    const changed = this.#changed;
+    this.#changed = new Map();
+    return changed;
   }
 
-  #note(namespace: string, mark: string): void {
-    getOrAdd(this.#marks, namespace, () => new Set()).add(mark);
+  #add(namespace: string, dependency: string): void {
+    getOrAdd(this.#changed, namespace, () => new Set()).add(dependency);
   }
 }

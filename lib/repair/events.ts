@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { afterFailure } from "../kube/backoff";
 import { sleep, type Clock } from "../kube/clock";
-import { isRefusal, toFailure } from "../kube/reply";
-import type { Item } from "../kube/watched-kind";
+import { isRefusal, toFailure } from "../kube/client/reply";
+import type { Item } from "../cluster/watched-kind";
 import { failure, type Failure } from "../object/failure";
 import { WorkQueue, type Schedule } from "./work-queue";
 import type { Writer } from "./writer";

@@ -1,6 +1,5 @@
-import type { Entry } from "../kube/store";
-import type { LabelledKind } from "../object/kinds";
 import { labelledApplication, TENANT_RESOURCE } from "../object/labels";
+import type { LineageObject } from "../object/object";
 import type { Definitions } from "../visibility/definitions";
 import { verdictOf } from "../visibility/verdict";
 
@@ -9,15 +8,18 @@ export const PRIORITY = { retry: 0, sweep: 2, change: 4, hide: 6 } as const;
 
 export type Reason = Exclude<keyof typeof PRIORITY, "hide">;
 
-/** Tells with no read whether an object may have to be hidden. That goes before all other work. */
-export function priorityOf(entry: Entry, reason: Reason, definitions: Definitions | undefined): number {
-  const { store } = entry.bucket;
-  const kind: LabelledKind = store.options.kind;
-  if (!kind.selectors) return PRIORITY[reason];
-  const object = store.read(entry);
-  if (object && object.labels[TENANT_RESOURCE] !== "true") return PRIORITY[reason];
+/** Tells with no read that an object is visible, though the definition of the application in its labels hides it. */
+export function looksRevoked(object: LineageObject, definitions: Definitions | undefined): boolean {
+  const application = object.labels[TENANT_RESOURCE] === "true" && labelledApplication(object.labels);
+  return Boolean(application && definitions && !verdictOf(object, application, definitions).visible);
+}
 
-  const application = object && labelledApplication(object.labels);
-  const revoked = application && definitions && !verdictOf(object, application, definitions).visible;
-  return revoked ? PRIORITY.hide : PRIORITY[reason] + 1;
+/** For an object of a kind that can be shown. Without a copy of it, it may be visible. */
+export function priorityOf(
+  object: LineageObject | undefined,
+  reason: Reason,
+  definitions: Definitions | undefined,
+): number {
+  if (object && looksRevoked(object, definitions)) return PRIORITY.hide;
+  return PRIORITY[reason] + (!object || object.labels[TENANT_RESOURCE] === "true" ? 1 : 0);
 }

@@ -1,39 +1,44 @@
+import type { Item, WatchedKind } from "../cluster/watched-kind";
 import { afterFailure } from "../kube/backoff";
-import { isRefusal } from "../kube/reply";
-import type { Entry } from "../kube/store";
-import type { Item, WatchedKind } from "../kube/watched-kind";
+import { isRefusal } from "../kube/client/reply";
+import type { ObjectName } from "../kube/informer/store";
 import { STALE_DEFINITIONS } from "../lineage/examine";
 import { isEmpty } from "../lineage/plan";
 import { confirmRepair, hidingPart, planRepair, type RepairPlan } from "../lineage/plan-repair";
-import type { Reader } from "../lineage/reader";
+import { withFreshness, type Reader } from "../lineage/reader";
 import { failure, type Failure } from "../object/failure";
 import { keyOf, type GroupKind } from "../object/identity";
 import { messageOf } from "../object/json";
 import { toLabelValue } from "../object/label-value";
+import { TENANT_RESOURCE } from "../object/labels";
+import type { LineageObject } from "../object/object";
 import type { Context } from "../runtime/context";
 import { retryDelay } from "./backoff";
+import type { Blocker } from "./blocked";
 import { ConflictBackoff } from "./conflict-backoff";
-import { toCoverage } from "./coverage";
-import { EVERYTHING, RecordingReader } from "./reads";
+import type { Key } from "./key";
+import { rootOf, type LastWalks } from "./last-walks";
 import type { Reporter } from "./reporter";
+import { StoreReader } from "./store-reader";
 import type { Writer } from "./writer";
 
-export type Result =
+export type Reconciled =
   | { readonly status: "done" }
   | { readonly status: "again"; readonly afterMs: number }
   /** What stops it most likely stops others, so it waits with them. */
-  | { readonly status: "blocked"; readonly obstacle: string };
+  | { readonly status: "blocked"; readonly blocker: Blocker }
+  | { readonly status: "waiting"; readonly listOf: WatchedKind };
 
 const DONE = { status: "done" } as const;
 /** The object has changed since its copy was taken. */
 const OUTDATED = { status: "outdated" } as const;
 
-const again = (afterMs: number | undefined): Result => (afterMs === undefined ? DONE : { status: "again", afterMs });
+const again = (afterMs: number | undefined): Reconciled =>
+  afterMs === undefined ? DONE : { status: "again", afterMs };
 
-/** A refusal and an outage end at different times. */
-const blocked = (verb: "get" | "patch", { group, kind }: GroupKind, cause: Failure): Result => ({
+const blocked = (verb: "get" | "patch", { group, kind }: GroupKind, cause: Failure): Reconciled => ({
   status: "blocked",
-  obstacle: `${verb} ${kind}.${group} ${isRefusal(cause) ? "refused" : "failed"}`,
+  blocker: { request: `${verb} ${kind}.${group}`, refused: isRefusal(cause) },
 });
 
 /** What an object's labels should say. */
@@ -44,47 +49,49 @@ function goalOf({ finding, verdict, inheritance }: RepairPlan): string {
 }
 
 /** One object to reconcile. */
-export interface Task {
+export interface RepairTask extends ObjectName {
   readonly source: WatchedKind;
-  readonly namespace: string;
-  readonly name: string;
-  /** Absent if the store had no room for the object. */
-  readonly entry?: Entry;
+  /** Absent if the object was listed because the store has no room for it. */
+  readonly key?: Key;
   readonly attempt: number;
+  /**
+   * `urgent`: it may have to be hidden, so it waits for no list and no other request.
+   * `revocation`: the same after a definition's change, when no store may decide that it stays visible.
+   */
+  readonly path: "usual" | "urgent" | "revocation";
 }
 
 /** Plans the repair of one object, and writes it. */
 export class Reconciler {
-  /** The objects whose `application.*` labels disagree with their owners. */
-  readonly drifted = new Set<Entry>();
   readonly #conflicts: ConflictBackoff;
 
   constructor(
     private readonly context: Context,
     private readonly writer: Writer,
     private readonly reporter: Reporter,
+    private readonly walks: LastWalks,
   ) {
     this.#conflicts = new ConflictBackoff(context.clock);
   }
 
-  /** Starts from `listed`, or else from the store's copy. It never rejects. */
-  async reconcile(task: Task, listed?: Item): Promise<Result> {
-    const { source, namespace, name, entry, attempt } = task;
+  /** Reads the object if there is no copy, or if that proves outdated. It never rejects. */
+  async reconcile(task: RepairTask, copy: Item | undefined): Promise<Reconciled> {
+    const { source, namespace, name, attempt, path } = task;
+    const { client } = this.context.cluster;
     const subject = { ...source.kind, namespace, name };
     try {
-      const known = listed ?? (entry && source.stored(entry));
-      const first = known ? await this.#repair(task, known) : OUTDATED;
+      const first = copy ? await this.#repair(task, copy) : OUTDATED;
       if (first.status !== "outdated") return first;
 
       // Its newer version may differ only in what lineage ignores, and then no event brings it back.
-      const current = await source.fetch(namespace, name);
+      const current = await source.fetch(path === "usual" ? client : client.urgent, task);
       if (current.status === "missing") return DONE;
       if (current.status === "failed") {
         this.reporter.failed(subject, current);
         return blocked("get", source.kind, current);
       }
       // A successor under the same name, which may be of another type, comes with an event of its own.
-      if (known && current.object.uid !== known.object.uid) return DONE;
+      if (copy && current.object.uid !== copy.object.uid) return DONE;
       const second = await this.#repair(task, current);
       return second.status === "outdated" ? again(afterFailure(attempt)) : second;
     } catch (error) {
@@ -93,42 +100,49 @@ export class Reconciler {
     }
   }
 
-  async #repair(task: Task, item: Item): Promise<Result | typeof OUTDATED> {
+  async #repair(task: RepairTask, item: Item): Promise<Reconciled | typeof OUTDATED> {
     const { cluster, rules, clock } = this.context;
-    const { entry, source, attempt } = task;
+    const { key, source, attempt, path } = task;
     const { object } = item;
-    const recorder = new RecordingReader(cluster, this.#reader());
-    if (entry) entry.reads = EVERYTHING;
-    const first = await planRepair(object, recorder, rules);
-    if (entry) entry.reads = recorder.reads(source.kind, object, first.finding);
-    const result = await confirmRepair(object, first, this.#reader(), rules);
+    const wasDrifted = key !== undefined && this.walks.get(key)?.drifted === true;
+    if (key && source.store.get(task)) this.walks.begin(key, object.kind);
+    const stores = new StoreReader(cluster, this.#reader(task), path === "usual" ? "wait" : "read");
+    const first = await planRepair(object, stores, rules);
+    if (stores.awaited) {
+      if (key) this.walks.abandon(key);
+      return { status: "waiting", listOf: stores.awaited };
+    }
+    const result = await this.#confirm(task, object, first);
 
     const { finding } = result;
+    const drifted = finding.outcome === "unknown" ? wasDrifted : result.drift.length > 0;
+    const dependencies = stores.dependencies(source.kind, object, first.finding);
+    const stored = source.store.get(task);
+    if (key && stored) this.walks.set(key, { kind: object.kind, dependencies, root: rootOf(finding), drifted });
+    if (drifted && !wasDrifted) this.reporter.drifted(item, result);
     this.context.logBrokenSelectors(finding);
-    if (entry) entry.found = toCoverage(finding);
     const unread = finding.outcome === "unknown" ? finding : result.inheritance?.unread;
     if (unread) this.reporter.failed(object, unread.failure);
-    if (finding.outcome !== "unknown") {
-      this.#noteDrift(entry, item, result);
-      this.#conflicts.observe(object.uid ?? "", () => goalOf(result));
-    }
+    if (finding.outcome !== "unknown") this.#conflicts.observe(object.uid ?? "", () => goalOf(result));
 
     const written = isEmpty(result.plan) ? DONE : await this.#write(task, item, result);
     if (written.status !== "done") return written;
     // A chain that is too long will be no shorter in a second.
     if (unread && unread.failure.cause !== "limit") return blocked("get", unread.subject, unread.failure);
-    if (finding.outcome !== "unowned" || recorder.allWatched || !entry) return DONE;
-    return again(retryDelay(finding, attempt, clock.date() - entry.changedAt * 1000));
+    if (finding.outcome !== "unowned" || stores.allWatched || !stored) return DONE;
+    return again(retryDelay(finding, attempt, clock.date() - stored.changedAt * 1000));
   }
 
-  #noteDrift(entry: Entry | undefined, item: Item, result: RepairPlan): void {
-    const known = entry !== undefined && this.drifted.delete(entry);
-    if (result.drift.length === 0) return;
-    if (entry) this.drifted.add(entry);
-    if (!known) this.reporter.drifted(item, result);
+  #confirm(task: RepairTask, object: LineageObject, first: RepairPlan): Promise<RepairPlan> {
+    const { rules } = this.context;
+    const staysVisible = first.finding.outcome !== "unknown" && isEmpty(hidingPart(object, first.plan));
+    return task.path === "revocation" && staysVisible && object.labels[TENANT_RESOURCE] === "true"
+      ? planRepair(object, withFreshness(this.#reader(task), "now"), rules)
+      : confirmRepair(object, first, this.#reader(task), rules);
   }
 
-  async #write({ entry, source, attempt }: Task, item: Item, result: RepairPlan): Promise<Result | typeof OUTDATED> {
+  async #write(task: RepairTask, item: Item, result: RepairPlan): Promise<Reconciled | typeof OUTDATED> {
+    const { source, attempt } = task;
     const { object } = item;
     if (result.shadow || this.context.settings.repair === "report") {
       this.reporter.wouldPatch(item, result);
@@ -145,7 +159,7 @@ export class Reconciler {
       return again(pauseMs);
     }
 
-    const storedVersion = entry?.resourceVersion;
+    const storedVersion = source.store.get(task)?.resourceVersion;
     const written = await this.writer.patch(item, plan, isEmpty(hiding) ? "label" : "hide");
     if (written.status === "failed") {
       this.reporter.failed(object, written);
@@ -156,7 +170,7 @@ export class Reconciler {
       return OUTDATED;
     }
     // If the watch is down, the stored copy would go on showing the labels from before.
-    if (entry && entry.resourceVersion === storedVersion) source.store.invalidate(entry);
+    if (storedVersion !== undefined) source.store.invalidate(task, storedVersion);
     if (pauseMs === 0) {
       this.#conflicts.record(object.uid ?? "", goalOf(result));
       this.reporter.forget(item);
@@ -165,12 +179,18 @@ export class Reconciler {
     return DONE;
   }
 
-  /** Repair can wait, so it never acts on old definitions: it could undo what admission did with newer ones. */
-  #reader(): Reader {
-    const reader = this.context.cluster.reader();
+  /**
+   * Repair does not act on old definitions, as it could undo what admission did with newer ones. Only a revocation
+   * takes the copy that caused it, however slow the next list is. A stale copy shows nothing.
+   */
+  #reader({ path }: RepairTask): Reader {
+    const { cluster } = this.context;
+    const reader = path === "usual" ? cluster.reader() : cluster.urgentReader();
     return {
       get: query => reader.get(query),
       async definitions() {
+        const { last } = cluster.definitions;
+        if (path === "revocation" && last) return cluster.definitions.peek() ?? { ...last, stale: true };
         const definitions = await reader.definitions();
         return definitions.status === "found" && definitions.stale ? STALE_DEFINITIONS : definitions;
       },

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Item } from "../kube/watched-kind";
+import type { Item } from "../cluster/watched-kind";
 import { ADVICE, describe } from "../lineage/messages";
 import { applyPlan, isEmpty } from "../lineage/plan";
 import { correctedLabels, hidingPart, type RepairPlan } from "../lineage/plan-repair";

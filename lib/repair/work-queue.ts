@@ -1,10 +1,12 @@
 import { untilAborted, type Clock } from "../kube/clock";
 import { Counts } from "../object/maps";
-import { Turns } from "./turns";
+import { RoundRobin } from "../kube/round-robin";
 
 /** More than the client lets wait for API groups that hang, so that some are always left for other objects. */
 const WORKERS = 64;
 const WORKERS_PER_NAMESPACE = 12;
+/** Before waiting I/O may run. With fewer than a page has, a list would fill the queue faster than it empties. */
+const KEYS_IN_A_ROW = 1024;
 
 /** When a key is to be worked on. */
 export interface Schedule {
@@ -19,7 +21,7 @@ export interface WorkQueueOptions<K> {
   /** Keys of this priority have workers of their own, so that they wait for no other work. */
   readonly urgent?: number;
   /** Says when to try again, if at all. `attempt` counts from 0. It must not reject. */
-  readonly work: (key: K, attempt: number) => Promise<Schedule | undefined>;
+  readonly work: (key: K, attempt: number, priority: number) => Promise<Schedule | undefined>;
 }
 
 type State =
@@ -39,10 +41,11 @@ export class WorkQueue<K> {
   readonly #states = new Map<K, State>();
   readonly #attempts = new Map<K, number>();
   /** By priority. A sweep makes every key ready, so those of one priority share their state. */
-  readonly #levels: ({ readonly state: State; readonly turns: Turns<K> } | undefined)[] = [];
+  readonly #levels: ({ readonly state: State; readonly ready: RoundRobin<K> } | undefined)[] = [];
   readonly #usual: Workers = { running: new Set(), byNamespace: new Counts() };
   readonly #urgent: Workers = { running: new Set(), byNamespace: new Counts() };
   #cancelDispatch: (() => void) | undefined;
+  #startedInARow = 0;
   #stopped = false;
 
   constructor(private readonly options: WorkQueueOptions<K>) {}
@@ -92,7 +95,7 @@ export class WorkQueue<K> {
     const state = this.#states.get(key);
     this.#attempts.delete(key);
     if (state?.name === "delayed") state.cancel();
-    else if (state?.name === "ready") this.#levels[state.priority]?.turns.delete(this.options.namespaceOf(key), key);
+    else if (state?.name === "ready") this.#levels[state.priority]?.ready.delete(key);
     else if (state) return void this.#states.set(key, { name: "removed-while-running" });
     this.#states.delete(key);
   }
@@ -105,44 +108,59 @@ export class WorkQueue<K> {
       this.#states.set(key, delayed);
       return;
     }
-    const level = (this.#levels[priority] ??= { state: { name: "ready", priority }, turns: new Turns() });
+    const level = (this.#levels[priority] ??= {
+      state: { name: "ready", priority },
+      ready: new RoundRobin(namespaceOf),
+    });
     this.#states.set(key, level.state);
-    level.turns.add(namespaceOf(key), key);
+    level.ready.add(key);
     this.#dispatchSoon();
   }
 
-  /** Never at once: work that needs no request would chain without end, and keep the probes and the watches waiting. */
+  /** Work that needs no request would chain without end, and keep the probes and the watches waiting. */
   #dispatchSoon(): void {
     if (this.#stopped) return;
     this.#cancelDispatch ??= this.options.clock.after(0, () => {
       this.#cancelDispatch = undefined;
-      for (const [priority, level] of [...this.#levels.entries()].reverse())
-        if (level) this.#dispatch(level.turns, priority === this.options.urgent ? this.#urgent : this.#usual);
+      this.#startedInARow = 0;
+      this.#dispatchAll();
     });
   }
 
-  #dispatch(turns: Turns<K>, { running, byNamespace }: Workers): void {
+  #dispatchAll(): void {
+    for (let priority = this.#levels.length - 1; priority >= 0; priority--) {
+      const ready = this.#levels[priority]?.ready;
+      if (ready) this.#dispatch(ready, priority);
+    }
+  }
+
+  #dispatch(ready: RoundRobin<K>, priority: number): void {
+    const { namespaceOf, urgent } = this.options;
+    const { running, byNamespace } = priority === urgent ? this.#urgent : this.#usual;
     // A namespace gets a worker only while it holds fewer than are free, so one that hangs leaves room for the rest.
-    const hasRoom = (namespace: string): boolean =>
-      byNamespace.of(namespace) < Math.min(WORKERS_PER_NAMESPACE, WORKERS - running.size);
+    const hasRoom = (key: K): boolean =>
+      byNamespace.of(namespaceOf(key)) < Math.min(WORKERS_PER_NAMESPACE, WORKERS - running.size);
     while (running.size < WORKERS) {
-      const key = turns.take(hasRoom);
+      if (this.#startedInARow >= KEYS_IN_A_ROW) return this.#dispatchSoon();
+      const key = ready.take(hasRoom);
       if (key === undefined) return;
-      const namespace = this.options.namespaceOf(key);
+      const namespace = namespaceOf(key);
       byNamespace.add(namespace, 1);
-      const work: Promise<void> = this.#run(key).then(() => {
+      this.#startedInARow++;
+      const work: Promise<void> = this.#run(key, priority).then(() => {
         running.delete(work);
         byNamespace.add(namespace, -1);
         this.#dispatchSoon();
+        this.#dispatchAll();
       });
       running.add(work);
     }
   }
 
-  async #run(key: K): Promise<void> {
+  async #run(key: K, priority: number): Promise<void> {
     const attempt = this.#attempts.get(key) ?? 0;
     this.#states.set(key, { name: "running" });
-    const retry = await this.options.work(key, attempt);
+    const retry = await this.options.work(key, attempt, priority);
 
     const state = this.#states.get(key);
     if (state?.name === "added-while-running") return this.#schedule(key, state.schedule);

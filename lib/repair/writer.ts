@@ -1,8 +1,8 @@
-import type { KubeClient, Request } from "../kube/client";
+import type { KubeClient, Request } from "../kube/client/client";
 import { sleep, type Clock } from "../kube/clock";
-import { METADATA, objectPath } from "../kube/paths";
-import { toFailure, type Reply } from "../kube/reply";
-import type { Item } from "../kube/watched-kind";
+import { METADATA, objectPath } from "../kube/client/paths";
+import { toFailure, type Reply } from "../kube/client/reply";
+import type { Item } from "../cluster/watched-kind";
 import type { Plan } from "../lineage/plan";
 import { decoder } from "../object/decode";
 import { failure, type Failure } from "../object/failure";
@@ -72,14 +72,14 @@ export class Writer {
     return this.client.request(request);
   }
 
-  /** Passes the writes that wait. Those that come later make up for it. */
+  /** Skips the rate limiter's queue, and takes the token from later writes. */
   async #sendFirst(request: Request): Promise<Reply> {
     const at = Math.max(this.#nextHideAt, this.clock.now() - BURST_MS);
     this.#nextHideAt = at + 1000 / this.perSecond;
     this.#reserve();
     this.#hiding++;
     await this.#until(at);
-    return this.client.request(request).finally(() => this.#hiding--);
+    return this.client.urgent.request(request).finally(() => this.#hiding--);
   }
 
   #reserve(): number {

@@ -1,7 +1,7 @@
-import type { ClientOptions, KubeClient } from "../kube/client";
+import type { ClientOptions, KubeClient } from "../kube/client/client";
 import type { Clock } from "../kube/clock";
-import { Cluster } from "../kube/cluster";
-import type { Store } from "../kube/store";
+import { Cluster } from "../cluster/cluster";
+import type { Store } from "../kube/informer/store";
 import type { Finding } from "../lineage/examine";
 import { createRules, type Rules } from "../lineage/rules";
 import type { Skipped } from "../lineage/scope";

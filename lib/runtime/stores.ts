@@ -1,4 +1,4 @@
-import type { Store } from "../kube/store";
+import type { Store } from "../kube/informer/store";
 import type { Logger } from "./log";
 import type { Metrics } from "./metrics";
 
@@ -14,15 +14,15 @@ export function storeReporter(metrics: Metrics, log: Logger): (store: Store) => 
   metrics.gauge(
     "overflowing_namespaces",
     "Namespaces, counted once for each kind, with more objects than there is memory for",
-    sum(store => [...store.buckets.values()].filter(({ overflows }) => overflows > 0).length),
+    sum(store => [...store.namespaces()].filter(namespace => store.overflowsIn(namespace) > 0).length),
   );
 
   return store => {
     stores.push(store);
     store.onChange(change => {
-      if (change.type !== "overflow" || change.bucket.overflows > 1) return;
+      if (change.type !== "overflow" || store.overflowsIn(change.namespace) > 1) return;
       log.warn(
-        { namespace: change.bucket.namespace },
+        { namespace: change.namespace },
         `There is no memory left for this namespace's ${store.options.kind.kind} objects. They are read from the API server when needed, which is slower. Look for a controller that makes too many objects`,
       );
     });

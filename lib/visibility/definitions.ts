@@ -89,3 +89,9 @@ export function indexDefinitions(definitions: Iterable<Definition>): Definitions
 
 export const definitionOf = (application: GroupKind, definitions: Definitions): Definition | undefined =>
   application.group === APPLICATIONS_GROUP ? definitions.byKind.get(application.kind) : undefined;
+
+/** The application kinds whose definition was added, removed, or changed in a field that lineage reads. */
+export const changedKinds = ({ byKind: before }: Definitions, { byKind: after }: Definitions): string[] =>
+  [...new Set([...before.keys(), ...after.keys()])].filter(
+    kind => before.get(kind)?.fingerprint !== after.get(kind)?.fingerprint,
+  );

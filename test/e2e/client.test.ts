@@ -2,10 +2,10 @@
 import http2 from "node:http2";
 import { KubeConfig } from "@kubernetes/client-node";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { KubeClient } from "../../lib/kube/client";
+import { KubeClient } from "../../lib/kube/client/client";
 import { SYSTEM_CLOCK } from "../../lib/kube/clock";
-import { KubeConfigAccess } from "../../lib/kube/kubeconfig-access";
-import { Watch } from "../../lib/kube/watch";
+import { KubeConfigAccess } from "../../lib/kube/client/kubeconfig-access";
+import { Watch } from "../../lib/kube/informer/watch";
 import { manualClock } from "../harness/clock.mjs";
 import { until } from "../harness/processes.mjs";
 import { startProxy } from "../harness/proxy.mjs";

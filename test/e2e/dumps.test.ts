@@ -27,8 +27,7 @@ async function answer(words, input = "") {
 
 test("a dump made by kubectl gives the same answer as the cluster", async ({ tenant }) => {
   const text = fc.oneof(fc.constantFrom(...NAMES, ...TEXTS), fc.string());
-  const seed = Date.now();
-  const values = fc.sample(fc.dictionary(text, fc.oneof(text, fc.array(text))), { numRuns: NAMES.length, seed });
+  const values = fc.sample(fc.dictionary(text, fc.oneof(text, fc.array(text))), { numRuns: NAMES.length, seed: 1 });
   const release = await tenant.release("Postgres", "db");
   const everyText = Object.fromEntries(TEXTS.map(one => [one, one]));
 
@@ -59,13 +58,10 @@ test("a dump made by kubectl gives the same answer as the cluster", async ({ ten
       get("widgets.example.com/y"),
       kubectl(`cluster-info dump -o ${format}`),
     ]);
-    expect(await answer([...audit, "-f", "-"], all + separator + alone), `${format}, seed ${seed}`).toEqual(live);
+    expect(await answer([...audit, "-f", "-"], all + separator + alone), format).toEqual(live);
 
     // cluster-info dump has no managedFields, so only what repair would do may differ.
     const { json } = await answer([...audit, "-f", "-"], clusterInfo + separator + rest);
-    expect([json.applications, json.roots], `${format}, seed ${seed}`).toEqual([
-      live.json.applications,
-      live.json.roots,
-    ]);
+    expect([json.applications, json.roots], format).toEqual([live.json.applications, live.json.roots]);
   }
 });

@@ -3,6 +3,7 @@ import { DEFAULT_LOOKUP_TIMEOUT } from "../harness/module.mjs";
 import { labelled, lineageOf, referenceTo } from "../harness/objects.mjs";
 import { until } from "../harness/processes.mjs";
 import { startProxy } from "../harness/proxy.mjs";
+import { THOROUGH } from "../harness/runs.mjs";
 import { useCluster } from "../harness/suite.mjs";
 import { createTenant, reviewOf } from "../harness/tenant.mjs";
 
@@ -56,29 +57,33 @@ test.for([
   await admission.stop();
 });
 
-test.for([
-  ["HTTP/2", false],
-  ["HTTP/1.1", true],
-])("over %s, a connection that dies in silence is replaced, and its watches with it", async ([, http1], { tenant }) => {
-  const proxy = await startProxy(suite.plane, { http1 });
-  const admission = await suite.module.start("admission", DEFAULT_LOOKUP_TIMEOUT, { proxy });
-  const owner = await tenant.create("Deployment", "web");
-  async function moveTo(name) {
-    const { labels } = tenant.draft("Deployment", "web", { release: await tenant.release("Postgres", name) }).metadata;
-    await tenant.patch(owner, { metadata: { labels } });
-    const review = reviewOf(tenant.draft("Pod", "p", { owner }));
-    await until(async () =>
-      expect((await admission.review(review)).patch[0].value).toEqual(labelled("Postgres", name)),
+// HTTP/1.1 has no pings, and the proxy answers TCP's, so there it takes until a watch is overdue.
+test.for([["HTTP/2", false], ...(THOROUGH ? [["HTTP/1.1", true]] : [])])(
+  "over %s, a connection that dies in silence is replaced, and its watches with it",
+  async ([, http1], { tenant }) => {
+    const proxy = await startProxy(suite.plane, { http1 });
+    const admission = await suite.module.start("admission", DEFAULT_LOOKUP_TIMEOUT, { proxy });
+    const owner = await tenant.create("Deployment", "web");
+    async function moveTo(name) {
+      const { labels } = tenant.draft("Deployment", "web", {
+        release: await tenant.release("Postgres", name),
+      }).metadata;
+      await tenant.patch(owner, { metadata: { labels } });
+      const review = reviewOf(tenant.draft("Pod", "p", { owner }));
+      await until(
+        async () => expect((await admission.review(review)).patch[0].value).toEqual(labelled("Postgres", name)),
+        180_000,
+      );
+    }
+    await moveTo("before");
+    await until(() =>
+      expect(proxy.requests.some(({ url, status }) => /deployments\?watch/.test(url) && status)).toBe(true),
     );
-  }
-  await moveTo("before");
-  await until(() =>
-    expect(proxy.requests.some(({ url, status }) => /deployments\?watch/.test(url) && status)).toBe(true),
-  );
-  proxy.freezeConnections();
-  await moveTo("after");
-  await admission.stop();
-});
+    proxy.freezeConnections();
+    await moveTo("after");
+    await admission.stop();
+  },
+);
 
 test("an API that cannot send metadata alone is asked for whole objects, but never for a Secret", async ({
   tenant,

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { createCertificate } from "./certificate.mjs";
+import { startEtcdProxy } from "./etcd-proxy.mjs";
 import { send } from "./http.mjs";
 import { freePort, launch, run, scratchFolder, untilReady } from "./processes.mjs";
 import { findPrograms } from "./programs.mjs";
@@ -106,10 +107,13 @@ export async function startControlPlane({ apiServerFlags } = {}) {
     ...apiServerFlags,
   };
 
-  async function startServer() {
-    const child = launch(programs["kube-apiserver"], flags(serverFlags), { log: file("kube-apiserver.log") });
+  async function startServer(changes) {
+    const options = { ...serverFlags, ...changes };
+    const child = launch(programs["kube-apiserver"], flags(options), { log: file("kube-apiserver.log") });
     await untilReady(child, async () => {
-      const ready = await send(`${url}/readyz`, { headers: { authorization: `Bearer ${token}` } });
+      const ready = await send(`https://127.0.0.1:${options["secure-port"]}/readyz`, {
+        headers: { authorization: `Bearer ${token}` },
+      });
       if (ready.status !== 200) throw new Error(ready.text);
       await api("GET", "/api/v1/namespaces/default");
     });
@@ -137,6 +141,13 @@ export async function startControlPlane({ apiServerFlags } = {}) {
         "root-ca-file": certFile,
       };
       return launch(programs["kube-controller-manager"], flags(options), { log: file("kube-controller-manager.log") });
+    },
+    /** A second API server on the same etcd, whose watch cache lags from `holdWatches` on. */
+    async startSecondServer() {
+      const [etcdProxy, otherPort] = [await startEtcdProxy(etcdUrl), await freePort()];
+      const child = await startServer({ "etcd-servers": etcdProxy.url, "secure-port": otherPort });
+      const stop = () => child.stop().then(etcdProxy.close);
+      return { url: `https://127.0.0.1:${otherPort}`, holdWatches: etcdProxy.holdWatches, stop };
     },
     async restartServer() {
       await server.stop();

@@ -1,10 +1,11 @@
-// Stands in for KubeClient where a test moves the clock, which a real API server would not follow.
+// An API server behind the real client, for tests that move the clock, which a real server would not follow.
 import { PassThrough } from "node:stream";
 import { mergeDeepRight, omit } from "ramda";
+import { KubeClient } from "../../lib/kube/client/client";
 import { collectionPath, crdOf, KINDS, rowOf } from "./kinds.mjs";
 
-const answer = (code, json) => ({ status: "answered", code, json: structuredClone(json) });
-const TIMED_OUT = { status: "failed", cause: "timeout", detail: "the API server did not answer in time" };
+const answer = (code, json) => ({ code, text: JSON.stringify(json) });
+const LIMITS = { limits: { total: 48, perFlow: 16 }, urgentLimits: { total: 24, perFlow: 12 } };
 const PATH = /^\/(?:api|apis\/([^/]+))(?:\/([^/]+))?(?:\/namespaces\/([^/]+)(?=\/))?(?:\/([^/]+))?(?:\/([^/]+))?$/;
 
 function matcher(query) {
@@ -40,8 +41,10 @@ function withManagedFields(object, old, manager) {
 }
 
 /**
- * `fault(request)` may give "hang" or a status code, for reads, writes and new watches alike.
+ * `fault(request)` may give "hang" or a status code, for reads, writes and new watches alike. A request hangs for as
+ * long as the fault would give that for it. With "lost" it is never answered.
  * `delay(request)` may give the ms for which its answer is on the way.
+ * `lagMs` is how late the watches bring each event.
  * `put` and `patch` store an object as it is. `create` and `update` are a client's writes: they keep managedFields,
  * and then pass through `admit(object, oldObject)`, so that no manager lists a label that it adds.
  */
@@ -55,6 +58,7 @@ export function fakeApi(clock) {
     events: [],
     absentKinds: new Set(),
     pings: true,
+    lagMs: 0,
     fault: () => undefined,
     admit: object => object,
   };
@@ -64,7 +68,10 @@ export function fakeApi(clock) {
     if (type === "DELETED") objects.delete(keyOf(object));
     else objects.set(keyOf(object), object);
     history.push({ type, object });
-    for (const watch of watches) watch.send({ type, object });
+    const open = [...watches];
+    const deliver = () => open.forEach(watch => watch.send({ type, object }));
+    if (api.lagMs) clock.after(api.lagMs, deliver);
+    else deliver();
     return object;
   }
   api.get = object => objects.get(keyOf(object));
@@ -109,9 +116,10 @@ export function fakeApi(clock) {
     return { pathname, query, version, plural, name, rows, row, selects };
   }
 
-  function serve({ path, method = "GET", body }) {
+  function serve({ path, method, body: text }) {
+    const body = text && JSON.parse(text);
     const { pathname, query, version, plural, name, rows, row, selects } = route(path);
-    if (method === "POST") return (api.events.push(body.json), answer(201, {}));
+    if (method === "POST") return (api.events.push(body), answer(201, {}));
     if (!version)
       return answer(200, { versions: rows.map(({ apiVersion }) => ({ version: apiVersion.split("/")[1] })) });
     if (!plural) {
@@ -138,46 +146,71 @@ export function fakeApi(clock) {
     const object = objects.get(pathname);
     if (!object) return answer(404, { details: { name } });
     if (method === "GET") return answer(200, object);
-    if (body.json.metadata.resourceVersion !== object.metadata.resourceVersion) return answer(409, {});
-    return api.update(object, body.json, query.get("fieldManager")).then(
+    if (body.metadata.resourceVersion !== object.metadata.resourceVersion) return answer(409, {});
+    return api.update(object, body, query.get("fieldManager")).then(
       updated => answer(200, updated),
       error => (error.status ? answer(error.status, {}) : Promise.reject(error)),
     );
   }
 
-  function watch({ path }) {
+  function watch({ path }, body) {
     const { query, row, selects } = route(path);
     if (!row) return answer(404, {});
     const from = Number(query.get("resourceVersion"));
-    const text = new PassThrough().on("error", () => {});
     const stream = {
-      status: "open",
-      chunks: text,
-      isWhole: () => true,
       send: event =>
+        watches.has(stream) &&
         Number(event.object.metadata.resourceVersion) > from &&
         selects(event.object) &&
-        text.write(`${JSON.stringify(event)}\n`),
+        body.write(`${JSON.stringify(event)}\n`),
       silence: () => (cancel(), (stream.send = () => {})),
-      close: reason => (watches.delete(stream), cancel(), reason ? text.destroy(reason) : text.end()),
+      close: reason => (watches.delete(stream), cancel(), reason ? body.destroy(reason) : body.end()),
     };
     const cancel = clock.after(query.get("timeoutSeconds") * 1000, () => stream.close());
-    history.slice(from).forEach(stream.send);
+    body.on("close", () => (watches.delete(stream), cancel()));
     watches.add(stream);
-    return stream;
+    history.slice(from).forEach(stream.send);
+    return { code: 200 };
   }
 
-  api.createClient = ({ timeoutMs }) => {
-    const call = respond => async request => {
-      api.requests.push(request);
-      const fault = api.fault(request);
-      if (fault === "hang")
-        return new Promise(resolve => clock.after(request.timeoutMs ?? timeoutMs, () => resolve(TIMED_OUT)));
-      const reply = fault ? answer(fault, {}) : respond(request);
+  /** Takes the place of a connection. `open` has a function that fails each request under way. */
+  function send(open, request, listener) {
+    const body = new PassThrough().on("error", () => {}).on("close", () => open.delete(fail));
+    let cancelTimer = () => {};
+    const abort = reason => (cancelTimer(), body.destroy(reason));
+    const fail = error => (abort(error), listener.onError(error, false));
+    const sleep = ms => new Promise(resolve => (cancelTimer = clock.after(ms, resolve)));
+    async function respond() {
+      let fault = api.fault(request);
+      for (; fault === "hang"; fault = api.fault(request)) await sleep(500);
+      if (fault === "lost") return;
+      const { code, text } = fault ? answer(fault, {}) : await (request.watch ? watch(request, body) : serve(request));
       const delayMs = api.delay?.(request);
-      return delayMs ? new Promise(resolve => clock.after(delayMs, () => resolve(reply))) : reply;
+      if (delayMs && !body.destroyed) await sleep(delayMs);
+      if (body.destroyed) return;
+      listener.onResponse({ code, body, isWhole: () => true });
+      if (text) body.end(text);
+    }
+    open.add(fail);
+    api.requests.push(request);
+    queueMicrotask(respond);
+    return abort;
+  }
+
+  api.createClient = options => {
+    const open = new Set();
+    let closed = false;
+    const transport = { ...LIMITS, usable: true, send: (request, listener) => send(open, request, listener) };
+    const drop = () => open.forEach(fail => fail(new Error("the connection was closed")));
+    const connection = {
+      pings: api.pings,
+      peek: () => (closed ? undefined : transport),
+      get: () => Promise.reject(new Error("the client is closed")),
+      drop,
+      close: () => ((closed = true), drop()),
     };
-    return { request: call(serve), stream: call(watch), pings: api.pings, reconnect: api.dropWatches, close() {} };
+    const access = { server: new URL("https://api.invalid"), load: async () => ({ headers: {}, tls: {} }) };
+    return new KubeClient(access, { timeoutMs: 2500, ...options, clock, connection });
   };
   return api;
 }

@@ -20,6 +20,8 @@ export async function startProxy(plane, { http1 = false, tls = plane.tls } = {})
   const sockets = new Map();
   const sessions = new Set();
   const proxy = {
+    /** The API server that new requests go to. */
+    upstream: plane.url,
     requests: [],
     fault: () => undefined,
     /** Set to a function to see every chunk that the process is sent. */
@@ -49,7 +51,7 @@ export async function startProxy(plane, { http1 = false, tls = plane.tls } = {})
     if (fault.status) return void response.writeHead(fault.status, fault.headers).end(fault.body ?? "injected fault");
 
     if (record.watch) watches.set(response, record);
-    const upstream = https.request(plane.url + url, { method, headers, agent }, reply => {
+    const upstream = https.request(proxy.upstream + url, { method, headers, agent }, reply => {
       record.status = reply.statusCode;
       if (response.stream?.destroyed) return void reply.destroy();
       response.writeHead(reply.statusCode, endToEnd(reply.headers)).flushHeaders();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ObjectCache } from "../../lib/kube/cache";
+import { ObjectCache } from "../../lib/cluster/cache";
 import { simulate } from "../harness/simulation.mjs";
 
 const found = version => ({ status: "found", object: { version } });

@@ -3,8 +3,11 @@ import http from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { findProxy } from "../../lib/cli/connect/proxy";
 import { parseRequestTimeout } from "../../lib/cli/connect/connect";
-import { KubeClient } from "../../lib/kube/client";
-import { listPage } from "../../lib/kube/list";
+import { KubeClient } from "../../lib/kube/client/client";
+import { parsePath } from "../../lib/kube/client/paths";
+import { listPage } from "../../lib/kube/client/list";
+import { manualClock } from "../harness/clock.mjs";
+import { until } from "../harness/processes.mjs";
 
 describe("the environment's proxy", () => {
   const proxyFor = (server, env) => findProxy(new URL(server), undefined, env);
@@ -96,7 +99,7 @@ describe("--request-timeout", () => {
   }
 
   test.each([
-    [undefined, 30_000],
+    [undefined, 65_000],
     [50, 50],
     [120_000, 120_000],
   ])("of %s ms gives a page of a list %s ms", async (given, expected) => {
@@ -110,4 +113,32 @@ describe("--request-timeout", () => {
     expect(await client.request({ path: "/api" })).toMatchObject({ code: 429 });
     expect(clock.time).toBe(14_000);
   });
+});
+
+test.each([
+  ["/api/v1/namespaces/shop/secrets/login", "", "shop", true],
+  ["/api/v1/secrets?limit=500", "", undefined, true],
+  ["/apis/apps/v1/namespaces/shop/deployments/web", "apps", "shop", false],
+  ["/apis/example.com/v1/secrets", "example.com", undefined, false],
+  ["/apis/example.com", "example.com", undefined, false],
+])("the request %s counts against the group %j and the namespace %s", (path, group, namespace, isSecret) =>
+  expect(parsePath(path)).toEqual({ group, namespace, isSecret }),
+);
+
+test("over HTTP/1.1, a read that is under way when the connections are dropped is sent again", async () => {
+  const waiting = [];
+  const server = http.createServer((_, response) => waiting.push(response));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const source = {
+    server: new URL(`http://127.0.0.1:${server.address().port}`),
+    load: async () => ({ headers: {}, tls: {} }),
+  };
+  const client = new KubeClient(source, { clock: manualClock(), timeoutMs: 1000 });
+  onTestFinished(() => (client.close(), void server.close()));
+
+  const reply = client.request({ path: "/api" });
+  await until(() => expect(waiting).toHaveLength(1));
+  client.reconnect();
+  await Promise.race([reply, until(() => waiting[1].end("{}"))]);
+  expect(await reply).toMatchObject({ code: 200 });
 });

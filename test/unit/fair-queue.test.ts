@@ -20,7 +20,7 @@ test.for([
   expect([running.length, running.at(-1).namespace]).toEqual([25, "quiet"]);
 });
 
-test("namespaces take turns, whatever their backlog", () => {
+test("namespaces are served in rotation, whatever their backlog", () => {
   const { running, add } = setUp({ total: 1, perFlow: 1 });
   for (const namespace of "aaaabc") add(namespace, "");
   add("withdrawn", "")();

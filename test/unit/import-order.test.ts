@@ -7,7 +7,9 @@ const eslint = new ESLint();
 
 test.for([
   ["lineage/links/a.ts", "../../object/json", true],
-  ["admission/a.ts", "../kube/cluster", true],
+  ["admission/a.ts", "../cluster/cluster", true],
+  ["kube/client/a.ts", "../../lineage/rules", false],
+  ["kube/informer/a.ts", "../../cluster/cache", false],
   ["lineage/a.ts", "../pepr/serve", false],
   ["lineage/a.ts", "node:fs", false],
   ["lineage/a.ts", "kubernetes-fluent-client", false],

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { Informer } from "../../lib/kube/informer";
+import { Informer } from "../../lib/kube/informer/informer";
 import { SECRET } from "../../lib/object/kinds";
 import { manualClock } from "../harness/clock.mjs";
 import { fakeApi } from "../harness/fake-api.mjs";
@@ -71,13 +71,29 @@ test("what the watch brings during a list wins over the list's older pages", asy
   ]);
 });
 
-test("a namespace that fills page after page is listed last, and whole", async () => {
-  const { clock, start, put, seen, held } = setUp();
-  for (let index = 0; index < 3000; index++) put(`s${index}`, "a-noisy");
+test.for([5000, 59_000])("pages that take %s ms are each asked for once, with the same query", async ms => {
+  const { api, clock, start, put, held, lists } = setUp();
+  for (let index = 0; index < 2100; index++) put(`s${index}`, "a-noisy");
   put("quiet", "quiet");
+  api.delay = ({ watch }) => !watch && ms;
   start();
-  await clock.advance(10);
-  expect([seen.indexOf("quiet"), held.size]).toEqual([1500, 3001]);
+  await clock.advance(5 * ms + 10);
+  const queries = api.requests.filter(({ watch }) => !watch).map(({ path }) => path.replace(/&continue=.*/, ""));
+  expect([held.size, lists(), new Set(queries).size]).toEqual([2101, 5, 1]);
+});
+
+test("a watch that is throttled during its list is tried again, and the list is kept", async () => {
+  const { api, clock, start, put, held, lists, health } = setUp();
+  for (let index = 0; index < 1100; index++) put(`s${index}`);
+  api.delay = ({ watch }) => !watch && 5000;
+  api.fault = ({ watch }) => watch && 429;
+  start();
+  await clock.advance(200_000);
+  put("late");
+  api.fault = () => undefined;
+  await clock.advance(2000);
+  expect([lists(), held.size, held.has("late")]).toEqual([3, 1101, true]);
+  expect(health).toEqual([expect.objectContaining({ cause: "throttled", code: 429 }), undefined]);
 });
 
 test("a page that fails is tried again, without the pages before it", async () => {

@@ -7,6 +7,8 @@ const CREDENTIALS = "postgres-db-credentials";
 const OURS = { managedFields: [{ manager: "operator", fieldsV1: { "f:metadata": { "f:labels": {} } } }] };
 const range = count => Array.from({ length: count }, (_, index) => index);
 
+const isCheck = ({ path, headers }) => path.includes("/applicationdefinitions?") && headers.accept.includes("Metadata");
+
 function setUp(environment) {
   const world = simulate(environment);
   const tenant = world.namespace("tenant");
@@ -19,15 +21,23 @@ function setUp(environment) {
     secret: tenant.create("Secret", CREDENTIALS, options),
     labelsOf: object => lineageOf(world.api.get(object)),
     revoke: () => world.api.put(definition("Postgres")),
-    /** The requests, watches aside, from `action` until `ms` after it. */
+    /** The requests, but for watches and the checks of the definitions, from `action` until `ms` after it. */
     async requestsDuring(ms, action) {
       world.api.requests.length = 0;
       await action?.();
       await world.clock.advance(ms);
-      return world.api.requests.map(({ path }) => path).filter(path => !path.includes("watch=true"));
+      return world.api.requests.filter(request => !request.watch && !isCheck(request)).map(({ path }) => path);
     },
   };
 }
+
+test("a quiet hour costs the watcher under 2,000 requests", async () => {
+  const { api, clock, startRepair, requestsDuring } = setUp();
+  startRepair();
+  await clock.advance(10_000);
+  await requestsDuring(3_600_000);
+  expect(api.requests.length).toBeLessThan(2000);
+});
 
 describe("no request is made for", () => {
   test("a sweep over watched owners, whether they are there, gone or replaced", async () => {
@@ -74,7 +84,9 @@ describe("no request is made for", () => {
     void startAdmission();
     startRepair();
     await clock.advance(120_000);
-    expect((await requestsDuring(600_000)).length).toBeLessThanOrEqual(7);
+    await requestsDuring(600_000);
+    // One for each kind in each process, and a second one for the definitions.
+    expect(api.requests.filter(({ watch }) => !watch).length).toBeLessThanOrEqual(9);
   });
 });
 

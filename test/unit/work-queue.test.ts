@@ -65,7 +65,7 @@ test("tries again for as long as the work asks, unless the key is removed", asyn
   expect([done, queue.size]).toEqual([["a", "b", "a", "a"], 0]);
 });
 
-test("namespaces take turns, and work that hangs in many leaves workers for another", async () => {
+test("namespaces are served in rotation, and work that hangs in many leaves workers for another", async () => {
   const { clock, done, add } = setUp({ workMs: key => (key.startsWith("noisy") ? 1e9 : 10) });
   for (let index = 0; index < 1000; index++) add(`noisy-${index % 10}/${index}`, { priority: 2 });
   await clock.advance(100);
@@ -75,13 +75,13 @@ test("namespaces take turns, and work that hangs in many leaves workers for anot
   expect(done.at(-1)).toBe("quiet/a");
 });
 
-test("work that never waits still lets the event loop turn", async () => {
+test("work that never waits still lets I/O run", async () => {
   const { clock, done, add } = setUp({ workMs: () => 0 });
-  for (let index = 0; index < 1000; index++) add(`tenant-${index}/a`);
+  for (let index = 0; index < 5000; index++) add(`tenant-${index}/a`);
   let doneByThen;
   clock.after(0, () => clock.after(0, () => (doneByThen = done.length)));
   await clock.advance(0);
-  expect([doneByThen, done.length]).toEqual([64, 1000]);
+  expect([doneByThen, done.length]).toEqual([1024, 5000]);
 });
 
 test("a stop drops what waits, and ends with the work under way", async () => {

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { OutgoingHttpHeaders } from "node:http";
 import path from "node:path";
-import { basicAuth, USER_AGENT, type Access, type AccessSource } from "../../kube/credentials";
+import { basicAuth, USER_AGENT, type Access, type AccessSource } from "../../kube/client/credentials";
 import { CliError } from "../errors";
 import type { Host } from "../host";
 import { runPlugin, type Credential } from "./exec-plugin";

@@ -1,6 +1,6 @@
-import { KubeClient } from "../../kube/client";
-import { Discovery } from "../../kube/discovery";
-import type { Api } from "../../kube/fetch-object";
+import { KubeClient } from "../../kube/client/client";
+import { Discovery } from "../../kube/client/discovery";
+import type { Api } from "../../kube/client/fetch-object";
 import { messageOf } from "../../object/json";
 import { CliError, EXIT } from "../errors";
 import type { Host } from "../host";
@@ -23,6 +23,7 @@ export function parseRequestTimeout(value: string): number {
 const TIMEOUT_MS = 15_000;
 
 export interface Connection extends Api {
+  readonly client: KubeClient;
   /** The flag's, or else the context's. */
   readonly namespace: string;
 }

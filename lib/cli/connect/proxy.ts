@@ -1,7 +1,7 @@
 import { BlockList, isIP } from "node:net";
 import { unescape } from "node:querystring";
 import { domainToASCII } from "node:url";
-import { addressOf, type Address } from "../../kube/transport/address";
+import { addressOf, type Address } from "../../kube/client/transport/address";
 import type { Environment } from "../../settings/settings";
 import { CliError } from "../errors";
 

@@ -4,9 +4,9 @@ import net from "node:net";
 import { addAbortSignal } from "node:stream";
 import tls from "node:tls";
 import { SocksClient } from "socks";
-import { basicAuth, USER_AGENT, type Access, type Tunnel } from "../../kube/credentials";
-import { addressOf } from "../../kube/transport/address";
-import { tlsOptions } from "../../kube/transport/tls";
+import { basicAuth, USER_AGENT, type Access, type Tunnel } from "../../kube/client/credentials";
+import { addressOf } from "../../kube/client/transport/address";
+import { tlsOptions } from "../../kube/client/transport/tls";
 import type { Proxy } from "./proxy";
 
 type Trust = Pick<Access["tls"], "ca" | "rejectUnauthorized">;

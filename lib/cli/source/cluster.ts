@@ -1,12 +1,13 @@
 // A live cluster as a source.
 import type { V1APIGroupList } from "@kubernetes/client-node";
 import { once } from "ramda";
-import { CachedObjects } from "../../kube/cached-objects";
-import { listDefinitions } from "../../kube/definitions";
-import { fetchObject, type Api } from "../../kube/fetch-object";
-import { listAll, partsOf, type Collection, type ListOptions, type Page } from "../../kube/list";
-import { collectionPath } from "../../kube/paths";
-import { toFailure } from "../../kube/reply";
+import { CachedObjects } from "../../cluster/cached-objects";
+import { listDefinitions } from "../../cluster/definitions";
+import { partsOf } from "../../cluster/secret-parts";
+import { fetchObject, type Api } from "../../kube/client/fetch-object";
+import { listAll, type Collection, type ListOptions, type Page } from "../../kube/client/list";
+import { collectionPath } from "../../kube/client/paths";
+import { toFailure } from "../../kube/client/reply";
 import { decoder, unchecked, type Decoder, type ShapeOf } from "../../object/decode";
 import type { Failure } from "../../object/failure";
 import { isKind, type GroupKind, type Identity } from "../../object/identity";

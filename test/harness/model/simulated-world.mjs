@@ -40,7 +40,7 @@ export function simulatedWorld() {
     wait: clock.advance,
     dropWatches: api.dropWatches,
     failReads(test) {
-      api.fault = ({ method = "GET", path }) => method === "GET" && test(path) && 503;
+      api.fault = ({ method, path }) => method === "GET" && test(path) && 503;
     },
     restartRepair() {
       repair.stop();

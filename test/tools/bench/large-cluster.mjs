@@ -86,8 +86,11 @@ const itemsOf = (plural, namespace) =>
 /** Serves `namespaces` of them on loopback. `requests` and `patches` count what it is sent. */
 export async function startLargeCluster(tls, namespaces) {
   const cluster = { requests: 0, patches: 0, pod: () => itemsOf("pods", namespaceAt(0))[0] };
+  const hidden = new Set();
   const definitionWatches = new Set();
-  let definitions = DEFINITIONS;
+  const atVersion = (resourceVersion, all) =>
+    all.map(one => ({ ...one, metadata: { ...one.metadata, resourceVersion } }));
+  let definitions = atVersion("1", DEFINITIONS);
 
   /** The continue token is the number of the next namespace. */
   function list(plural, query, namespace) {
@@ -95,18 +98,24 @@ export async function startLargeCluster(tls, namespaces) {
     if (plural === "applicationdefinitions") return { metadata, items: definitions };
     const source = query.get("fieldSelector")?.startsWith("type=") ? "helmStorage" : plural;
     if (namespace) return { metadata, items: itemsOf(source, namespace) };
+    // The only selector asks for what is visible, and only the applications' Secrets are.
+    if (query.has("labelSelector") && source !== "secrets") return { metadata, items: [] };
     const items = [];
     let next = Number(query.get("continue"));
     while (next < namespaces && items.length < Number(query.get("limit")))
       items.push(...itemsOf(source, namespaceAt(next++)));
-    return { metadata: { ...metadata, continue: next < namespaces ? String(next) : undefined }, items };
+    const isListed = ({ metadata }) =>
+      !query.has("labelSelector") || !hidden.has(`${metadata.namespace}/${metadata.name}`);
+    return {
+      metadata: { ...metadata, continue: next < namespaces ? String(next) : undefined },
+      items: items.filter(isListed),
+    };
   }
 
   function watch(plural, query, response) {
     response.writeHead(200).write("");
     const timer = setTimeout(() => response.end(), query.get("timeoutSeconds") * 1000).unref();
     if (plural === "applicationdefinitions") definitionWatches.add(response);
-    if (plural === "applicationdefinitions" && definitions !== DEFINITIONS) announce(response);
     response.on("close", () => (clearTimeout(timer), definitionWatches.delete(response)));
   }
 
@@ -124,7 +133,7 @@ export async function startLargeCluster(tls, namespaces) {
   const announce = response => response.write(`${JSON.stringify({ type: "MODIFIED", object: definitions[0] })}\n`);
   /** Makes every application's Secret due to be hidden. */
   cluster.revoke = () => {
-    definitions = [definition("Postgres"), ...DEFINITIONS.slice(1)];
+    definitions = [...atVersion("2", [definition("Postgres")]), ...definitions.slice(1)];
     for (const response of definitionWatches) if (!response.writableEnded) announce(response);
   };
 
@@ -135,7 +144,8 @@ export async function startLargeCluster(tls, namespaces) {
     const send = (code, json) => response.writeHead(code).end(JSON.stringify(json));
     const body = await text(request).catch(() => "{}");
     if (request.method === "POST") return send(201, {});
-    if (request.method === "PATCH") return (cluster.patches++, send(200, JSON.parse(body)));
+    if (request.method === "PATCH")
+      return (hidden.add(`${namespace}/${name}`), cluster.patches++, send(200, JSON.parse(body)));
     if (!plural) return send(200, discover(group, version));
     if (query.has("watch")) return watch(plural, query, response);
     if (!name) return send(200, list(plural, query, namespace));

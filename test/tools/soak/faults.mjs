@@ -15,7 +15,10 @@ const disturb =
     proxy.fault = () => undefined;
   };
 
-/** Shows a Secret, lets the fault strike, and then checks that a revocation reaches both processes. */
+/**
+ * Shows a Secret, lets the fault strike, and then checks that a revocation reaches both processes. A fault that lasts
+ * gives the function that ends it.
+ */
 const losesNoRevocation = strike => async context => {
   const { plane, hold } = context;
   const tenant = await createTenant(plane);
@@ -28,11 +31,21 @@ const losesNoRevocation = strike => async context => {
       await until(async () => assert.equal(lineageOf(await read())[TENANT], visible));
   };
   await becomes("true");
-  await strike(context, tenant);
+  const end = await strike(context, tenant);
   await tenant.patch(shown, { spec: { secrets: null } });
   await becomes("false");
   await hold();
+  await end?.();
 };
+
+/** Ends every watch, and waits until both processes watch the definitions again, and the watcher the Secrets. */
+async function restartWatches(proxy) {
+  const before = proxy.requests.length;
+  proxy.dropWatches();
+  const opened = plural =>
+    proxy.requests.slice(before).filter(({ url, status }) => url.includes(`/${plural}?watch`) && status === 200);
+  await until(() => assert.ok(opened("applicationdefinitions").length >= 2 && opened("secrets").length >= 2), 180_000);
+}
 
 /** Each fault begins, lets writes pass with `hold`, and ends. */
 export const FAULTS = {
@@ -68,6 +81,44 @@ export const FAULTS = {
 
   "silent connection": losesNoRevocation(({ proxy }) => proxy.freezeConnections()),
   "half-open connection": losesNoRevocation(({ proxy }) => proxy.freezeConnections({ onlyRequests: true })),
+
+  "lagging watch cache": losesNoRevocation(async ({ plane, proxy }) => {
+    const second = await plane.startSecondServer();
+    proxy.upstream = second.url;
+    await restartWatches(proxy);
+    const release = second.holdWatches();
+    return async () => {
+      release();
+      proxy.upstream = plane.url;
+      await restartWatches(proxy);
+      await second.stop();
+    };
+  }),
+
+  "slow pages": losesNoRevocation(async ({ proxy }) => {
+    proxy.fault = ({ url }) => url.includes("limit=") && { delayMs: 5000 };
+    await restartWatches(proxy);
+    return () => (proxy.fault = () => undefined);
+  }),
+
+  /** In each, an owner cannot be read, and the patches of Pods hang. */
+  "namespaces that fail for good": losesNoRevocation(async ({ plane, proxy }) => {
+    const failing = await Promise.all(Array.from({ length: 6 }, () => createTenant(plane)));
+    const isFailing = url => failing.some(({ name }) => url.includes(`/namespaces/${name}/`));
+    proxy.fault = ({ method, url }) => isFailing(url) && (method === "PATCH" ? { hang: true } : { status: 500 });
+    const before = proxy.requests.length;
+    for (const tenant of failing) {
+      await tenant.create("Secret", "s", { owner: await tenant.machineSet() });
+      // Their release comes after them, so they are left to repair.
+      const release = tenant.draft("HelmRelease", "postgres-late");
+      await Promise.all(Array.from({ length: 12 }, (_, index) => tenant.create("Pod", `p${index}`, { release })));
+      await tenant.release("Postgres", "late");
+    }
+    const hanging = () =>
+      proxy.requests.slice(before).filter(({ method, url }) => method === "PATCH" && isFailing(url));
+    await until(() => assert.ok(hanging().length >= 24, "repair does not try the Pods"), 180_000);
+    return () => (proxy.fault = () => undefined);
+  }),
 
   async "rotated token"({ processes, proxy, hold }) {
     const refusals = () => proxy.requests.filter(({ status }) => status === 401).length;

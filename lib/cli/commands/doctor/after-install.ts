@@ -1,8 +1,8 @@
 // The checks for a cluster that has the module, or a part of it.
 import { once } from "ramda";
-import { listByName } from "../../../kube/by-name";
-import { fetchObject, type Api } from "../../../kube/fetch-object";
-import { collectionPath } from "../../../kube/paths";
+import { listByName } from "../../../kube/client/list";
+import { fetchObject, type Api } from "../../../kube/client/fetch-object";
+import { collectionPath } from "../../../kube/client/paths";
 import { createRules, type Rules } from "../../../lineage/rules";
 import { NETWORK_KINDS } from "../../../networks/references";
 import { DEFINITION } from "../../../object/kinds";

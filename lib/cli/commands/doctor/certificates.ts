@@ -1,5 +1,5 @@
 import { X509Certificate } from "node:crypto";
-import { fetchObject, type Api } from "../../../kube/fetch-object";
+import { fetchObject, type Api } from "../../../kube/client/fetch-object";
 import { decoder, textOrEmpty } from "../../../object/decode";
 import { text } from "../../../object/json";
 import { MODULE, MODULE_NAMESPACE } from "../../../settings/install";

@@ -1,6 +1,6 @@
 // The tools that bring a cluster back after an outage. A fail-closed webhook must not stand in front of their Pods.
 import { groupBy, uniq } from "ramda";
-import type { Api } from "../../../kube/fetch-object";
+import type { Api } from "../../../kube/client/fetch-object";
 import type { Failure } from "../../../object/failure";
 import { MODE } from "../../../object/labels";
 import { toObject, type LineageObject } from "../../../object/object";

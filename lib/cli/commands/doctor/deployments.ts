@@ -1,4 +1,4 @@
-import type { Api } from "../../../kube/fetch-object";
+import type { Api } from "../../../kube/client/fetch-object";
 import type { Failure, MISSING } from "../../../object/failure";
 import { POD } from "../../../object/kinds";
 import { toObject } from "../../../object/object";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { kind } from "kubernetes-fluent-client";
-import type { Api } from "../../../kube/fetch-object";
-import { collectionPath, METADATA } from "../../../kube/paths";
-import { toFailure, type Answer } from "../../../kube/reply";
+import type { Api } from "../../../kube/client/fetch-object";
+import { collectionPath, METADATA } from "../../../kube/client/paths";
+import { toFailure, type Answer } from "../../../kube/client/reply";
 import { PROBE_ANSWER, toWarning } from "../../../lineage/messages";
 import { MODES, type Rules } from "../../../lineage/rules";
 import { modeOf } from "../../../lineage/scope";

@@ -1,6 +1,6 @@
 // Reads the module's Deployments and webhook configurations.
 import type { kind } from "kubernetes-fluent-client";
-import { fetchObject, type Api, type Fetched } from "../../../kube/fetch-object";
+import { fetchObject, type Api, type Fetched } from "../../../kube/client/fetch-object";
 import { decoder, number, textOrEmpty, unchecked, type ShapeOf } from "../../../object/decode";
 import type { Failure, MISSING } from "../../../object/failure";
 import type { Identity, StringMap } from "../../../object/identity";

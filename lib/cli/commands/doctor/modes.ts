@@ -1,4 +1,4 @@
-import type { Api } from "../../../kube/fetch-object";
+import type { Api } from "../../../kube/client/fetch-object";
 import { isIgnored, MODES, type Mode, type Rules } from "../../../lineage/rules";
 import { modeOf } from "../../../lineage/scope";
 import type { Failure } from "../../../object/failure";

@@ -1,7 +1,7 @@
 import type { kind } from "kubernetes-fluent-client";
 import { uniq } from "ramda";
-import type { Api } from "../../../kube/fetch-object";
-import { toFailure } from "../../../kube/reply";
+import type { Api } from "../../../kube/client/fetch-object";
+import { toFailure } from "../../../kube/client/reply";
 import { decoder, isTrue, type ShapeOf } from "../../../object/decode";
 import type { Failure } from "../../../object/failure";
 import {

@@ -1,7 +1,7 @@
 // Which Kubernetes this is, and what that means for the install.
 import type { VersionInfo } from "@kubernetes/client-node";
-import type { Api } from "../../../kube/fetch-object";
-import { toFailure } from "../../../kube/reply";
+import type { Api } from "../../../kube/client/fetch-object";
+import { toFailure } from "../../../kube/client/reply";
 import { decoder, textOrEmpty, type ShapeOf } from "../../../object/decode";
 import type { Failure } from "../../../object/failure";
 import type { LineageObject } from "../../../object/object";

@@ -1,5 +1,5 @@
 // The Prometheus Operator ignores, in silence, a ServiceMonitor or a rule that its Prometheus does not select.
-import { fetchObject, type Api } from "../../../kube/fetch-object";
+import { fetchObject, type Api } from "../../../kube/client/fetch-object";
 import { decoder, unchecked } from "../../../object/decode";
 import type { Failure } from "../../../object/failure";
 import type { StringMap } from "../../../object/identity";

@@ -1,4 +1,4 @@
-import type { Api } from "../../../kube/fetch-object";
+import type { Api } from "../../../kube/client/fetch-object";
 import type { Rules } from "../../../lineage/rules";
 import { modeOf } from "../../../lineage/scope";
 import { DEFINITION, type Resource } from "../../../object/kinds";

@@ -72,10 +72,10 @@ export default async function measure({ scale, say }) {
   const hideMs = await timed(() => poll(() => assert.ok(cluster.patches >= 2 * namespaces)));
   const bounds = (most, goal) => ({ unit: "MiB", most, goal });
   return [
-    { work: `Peak memory of the watcher at ${pods} Pods`, values: [quietMemory], ...bounds(450, 300) },
+    { work: `Peak memory of the watcher at ${pods} Pods`, values: [quietMemory], ...bounds(410, 300) },
     { work: "The same after a mass revocation", values: [await residentMemory(large.watcher.pid)], ...bounds(450) },
     { work: "Peak memory of admission there", values: [admissionMemory], ...bounds(300, 200) },
-    { work: "The watcher's requests in a quiet hour", values: [quietRequests], unit: "", most: 10_000, goal: 1000 },
+    { work: "The watcher's requests in a quiet hour", values: [quietRequests], unit: "", most: 2000 },
     {
       work: "CPU of the first sweep, against a tenth of the size",
       values: [large.cpuMs / small.cpuMs],

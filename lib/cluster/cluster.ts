@@ -1,0 +1,167 @@
+import { uniq } from "ramda";
+import type { Lookup, Query, Reader } from "../lineage/reader";
+import { rootKindsToRead } from "../lineage/rules";
+import { failure, type Failure } from "../object/failure";
+import type { GroupKind, Identity } from "../object/identity";
+import { NAMESPACE, SCHEDULING_CLASS_KIND, WATCHED_OWNERS, type Resource } from "../object/kinds";
+import { sizeOf } from "../object/size";
+import { RECENT_MS } from "./cache";
+import { CachedObjects, type CachedObjectsOptions } from "./cached-objects";
+import type { KubeClient } from "../kube/client/client";
+import { sleep, type Clock } from "../kube/clock";
+import { Crds } from "../kube/informer/crds";
+import { LiveDefinitions } from "./definitions";
+import { Discovery } from "../kube/client/discovery";
+import type { InformerContext } from "../kube/informer/informer";
+import { MemoryBudget } from "../kube/informer/memory-budget";
+import { toFailure } from "../kube/client/reply";
+import type { Change, ObjectName } from "../kube/informer/store";
+import { WatchedKind } from "./watched-kind";
+
+/** Nearly every write needs one of these. A watch is fresh enough for them, where it is not for a grant. */
+const SETTINGS_KINDS: readonly Resource[] = [NAMESPACE, SCHEDULING_CLASS_KIND];
+/** For every store of the process. With the cache and Pepr itself, it fits in a heap of 320 MiB. */
+const STORE_BYTES = 192 * 2 ** 20;
+const URGENT_CACHE_BYTES = 2 * 2 ** 20;
+const REACH_PAUSE_MS = 1000;
+
+/** A walk holds all its owners until it ends. What they take beyond an ordinary owner's size has a limit. */
+const ORDINARY_OWNER_BYTES = 2 ** 11;
+const MAX_EXTRA_BYTES = 384 * 2 ** 10;
+const OWNERS_TOO_LARGE = failure("limit", "the owners' references and labels take more than 384 KiB");
+
+export interface ClusterOptions extends CachedObjectsOptions {
+  readonly clock: Clock;
+  /** The time for all the reads of one reader together. */
+  readonly timeoutMs: number;
+  readonly storeBytes?: number | undefined;
+  readonly onHealth: (kind: string, error: Failure | undefined) => void;
+}
+
+/** The object that a change of a store is about, unless it is only the first list's. */
+export function changedObject(change: Change, { group, kind }: GroupKind): (Identity & ObjectName) | undefined {
+  if (change.type === "synced" || change.type === "listed") return undefined;
+  return { group, kind, namespace: change.namespace, name: change.name };
+}
+
+/** A long-running process's picture of its cluster: the common owners are watched, and the others are cached. */
+export class Cluster implements InformerContext {
+  readonly clock: Clock;
+  readonly discovery: Discovery;
+  readonly objects: CachedObjects;
+  readonly definitions: LiveDefinitions;
+  readonly budget: MemoryBudget;
+  /** Every watched kind that a walk may read. */
+  readonly watched: readonly WatchedKind[];
+  readonly #byKind = new Map<string, WatchedKind>();
+  readonly #crds: Crds;
+  /** Apart from `objects`, so that an urgent read never joins one that waits for a slot. */
+  readonly #urgentObjects: CachedObjects;
+
+  constructor(
+    readonly client: KubeClient,
+    private readonly options: ClusterOptions,
+  ) {
+    this.clock = options.clock;
+    this.budget = new MemoryBudget(options.storeBytes ?? STORE_BYTES);
+    this.discovery = new Discovery(client);
+    this.#crds = new Crds(this);
+    const cacheOptions = { ...options, noKindAddedSince: (time: number) => this.#crds.noneAddedSince(time) };
+    this.objects = new CachedObjects(this, cacheOptions);
+    this.#urgentObjects = new CachedObjects(
+      { client: client.urgent, discovery: this.discovery },
+      { ...cacheOptions, ttlMs: Math.min(options.ttlMs, RECENT_MS), maxBytes: URGENT_CACHE_BYTES },
+    );
+    this.definitions = new LiveDefinitions(this);
+    this.watched = uniq([...SETTINGS_KINDS, ...WATCHED_OWNERS, ...rootKindsToRead(options.rules)]).map(
+      kind =>
+        new WatchedKind(this, {
+          kind,
+          role: "owner",
+          rules: options.rules,
+          clusterScoped: SETTINGS_KINDS.includes(kind),
+        }),
+    );
+    for (const watched of this.watched) {
+      const { group, kind } = watched.kind;
+      for (const spelling of [kind, kind.toLowerCase()]) this.#byKind.set(`${group}/${spelling}`, watched);
+      watched.store.onChange(change => {
+        const changed = changedObject(change, watched.kind);
+        if (changed) for (const cache of [this.objects, this.#urgentObjects]) cache.forget(changed.namespace, changed);
+      });
+    }
+  }
+
+  /** Runs the watches until the signal aborts. Without them a reader is just as right, but reads more. */
+  async start(signal: AbortSignal): Promise<void> {
+    signal.addEventListener("abort", () => this.client.close());
+    await Promise.all([
+      this.definitions.start(signal),
+      this.#crds.start(signal),
+      ...this.watched.map(({ informer }) => informer.start(signal)),
+    ]);
+  }
+
+  /** Ends when the API server has answered, and has accepted our credentials. */
+  async reach(signal: AbortSignal, onFailure: (error: Failure) => void): Promise<void> {
+    while (!signal.aborted) {
+      const reply = await this.client.request({ path: "/api" });
+      if (reply.status === "answered" && reply.code < 500 && reply.code !== 401) return;
+      onFailure(toFailure(reply));
+      await sleep(this.clock, REACH_PAUSE_MS, signal);
+    }
+  }
+
+  onHealth({ kind }: Resource, error: Failure | undefined): void {
+    this.options.onHealth(kind, error);
+  }
+
+  waitForKind(kind: Resource, signal: AbortSignal): Promise<void> {
+    return this.#crds.waitForKind(kind, signal);
+  }
+
+  watchOf({ group, kind }: GroupKind): WatchedKind | undefined {
+    return this.#byKind.get(`${group}/${kind}`);
+  }
+
+  /** A reader for one decision, whose time counts from `began`. */
+  reader(began = this.clock.now()): Reader {
+    return this.#reader(began, (query, deadline) => this.#fromWatch(query) ?? this.objects.get(query, deadline));
+  }
+
+  /** The same for hiding an object, which waits for no other work, and for no Namespace whose watch is down. */
+  urgentReader(): Reader {
+    return this.#reader(this.clock.now(), (query, deadline) => {
+      const watched = this.watchOf(query.target);
+      const setting = watched && SETTINGS_KINDS.includes(watched.kind) ? watched.lastKnown(query) : undefined;
+      if (setting?.status === "found") return setting;
+      return this.#fromWatch(query) ?? this.objects.peek(query) ?? this.#urgentObjects.get(query, deadline);
+    });
+  }
+
+  #reader(began: number, get: (query: Query, deadline: number) => Lookup | Promise<Lookup>): Reader {
+    const deadline = began + this.options.timeoutMs;
+    let extraBytes = 0;
+    return {
+      get: async query => {
+        if (extraBytes > MAX_EXTRA_BYTES) return OWNERS_TOO_LARGE;
+        const lookup = await get(query, deadline);
+        if (lookup.status === "found") extraBytes += Math.max(0, sizeOf(lookup.object) - ORDINARY_OWNER_BYTES);
+        return lookup;
+      },
+      definitions: async () => this.definitions.peek() ?? this.definitions.read(deadline),
+    };
+  }
+
+  /** An object that the watch lacks may be a moment old, so it is read. */
+  #fromWatch(query: Query): Lookup | undefined {
+    const watched = this.watchOf(query.target);
+    if (!watched || query.freshness === "now") return undefined;
+    const isOwner = !SETTINGS_KINDS.includes(watched.kind);
+    if (isOwner && (query.freshness === "recent" || this.options.ttlMs === 0)) return undefined;
+    const lookup = watched.get(query);
+    if (lookup?.status !== "found") return undefined;
+    if (isOwner) this.options.onLookup?.("hit");
+    return lookup;
+  }
+}

@@ -1,0 +1,192 @@
+import { STATEFUL_SET_SPEC } from "../lineage/links/stateful-set";
+import type { Lookup, Query } from "../lineage/reader";
+import { isIgnored, labelsToKeep, labelsToKeepForRepair, rootKindsToRead, type Rules } from "../lineage/rules";
+import { MISSING, type Failure, type Missing } from "../object/failure";
+import { isKind } from "../object/identity";
+import { strings } from "../object/json";
+import { STATEFUL_SET, WATCHED_OWNERS, type Resource } from "../object/kinds";
+import { COZYSTACK_LABELS } from "../object/labels";
+import { MANAGED_FIELDS } from "../object/managed-fields";
+import { metadataFields, specOf, toObject, type LineageObject } from "../object/object";
+import { Packing } from "../object/packing";
+import type { Fields } from "../object/prune-json";
+import { APPLICATIONS_GROUP } from "../visibility/definitions";
+import type { Requester } from "../kube/client/client";
+import { fetchObject } from "../kube/client/fetch-object";
+import { listAll, type Listing, type ListOptions, type Page } from "../kube/client/list";
+import { collectionPath, type Served } from "../kube/client/paths";
+import { Informer, type InformerContext } from "../kube/informer/informer";
+import type { MemoryBudget } from "../kube/informer/memory-budget";
+import { decodeVersion, Store, type ObjectName } from "../kube/informer/store";
+import type { Part } from "./secret-parts";
+
+/** A watch that is down for longer may stay down, and then nothing would tell of a change. */
+const LAST_KNOWN_MS = 120_000;
+
+const COMMON_WORDS = [
+  ...COZYSTACK_LABELS,
+  ...["true", "false", APPLICATIONS_GROUP],
+  ...WATCHED_OWNERS.flatMap(({ group, kind }) => [group, kind]),
+  ...["name", "instance", "component", "version", "part-of", "managed-by"].map(name => `app.kubernetes.io/${name}`),
+];
+
+export interface WatchedKindOptions extends Part {
+  readonly kind: Resource;
+  /** An object that is to be labelled keeps more than an owner: the labels to correct, and who wrote them. */
+  readonly role: "owner" | "labelled";
+  readonly rules: Rules;
+  readonly clusterScoped?: boolean;
+}
+
+/** An object with what a patch of it needs. */
+export interface Item {
+  readonly status: "found";
+  readonly resource: Served;
+  readonly object: LineageObject;
+  readonly resourceVersion: string;
+  /** A stored copy may be from before our own last patch. */
+  readonly origin: "store" | "server";
+}
+
+export interface ListQuery extends ListOptions {
+  /** Absent for every namespace. */
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+}
+
+/** The objects of one kind, in a store that a watch keeps current. */
+export class WatchedKind {
+  readonly kind: Resource;
+  readonly store: Store;
+  readonly informer: Informer;
+  readonly #fields: Fields;
+  readonly #labels: Pick<ReadonlySet<string>, "has"> | undefined;
+  readonly #spec: typeof STATEFUL_SET_SPEC | undefined;
+
+  constructor(
+    private readonly context: InformerContext & { readonly budget: MemoryBudget },
+    private readonly options: WatchedKindOptions,
+  ) {
+    const { kind, role, rules, type, fieldSelector } = options;
+    this.kind = kind;
+    // An object that is to be labelled may have inherited labels of any name, so its labels are sorted out after parsing.
+    const ownerLabels = role === "owner" ? labelsToKeep(kind, rules) : undefined;
+    this.#labels = role === "owner" ? ownerLabels : labelsToKeepForRepair(kind, rules);
+    // An application may be in a namespace that is ignored, and pass its labels to others.
+    const isRoot = role === "owner" && rootKindsToRead(rules).includes(kind);
+    // A claim leads to its StatefulSet by that one's spec, and a sweep must not read each.
+    this.#spec = role === "owner" && isKind(kind, STATEFUL_SET) ? STATEFUL_SET_SPEC : undefined;
+    this.#fields = {
+      metadata: {
+        ...metadataFields(rules.annotations, ownerLabels),
+        resourceVersion: true,
+        ...(role === "labelled" && { creationTimestamp: true, managedFields: MANAGED_FIELDS }),
+      },
+      ...(this.#spec && { spec: this.#spec.fields }),
+    };
+    this.store = new Store({
+      kind,
+      type,
+      budget: context.budget,
+      parse: json => this.#parse(json),
+      ignores: namespace => !isRoot && namespace !== "" && isIgnored(namespace, rules),
+      packing: new Packing([
+        ...COMMON_WORDS,
+        ...rules.ownerLabels,
+        ...rules.annotations,
+        ...rules.inherited.map(({ label }) => label),
+      ]),
+      date: () => context.clock.date(),
+    });
+    this.informer = new Informer(context, {
+      kind,
+      fieldSelector,
+      whole: this.#spec !== undefined,
+      fields: this.#fields,
+      sink: this.store,
+    });
+  }
+
+  /** Gives nothing if the store lacks the object, or has only its fingerprint. */
+  stored(name: ObjectName): Item | undefined {
+    const { resource } = this.informer;
+    const [stored, object] = [this.store.get(name), this.store.read(name)];
+    if (!resource || !stored || !object) return undefined;
+    return { status: "found", resource, object, resourceVersion: stored.resourceVersion, origin: "store" };
+  }
+
+  async fetch(client: Requester, { namespace, name }: ObjectName): Promise<Item | Missing | Failure> {
+    const api = { client, discovery: this.context.discovery };
+    const fetched = await fetchObject(api, namespace, { ...this.kind, name }, { fields: this.#fields });
+    return fetched.status === "found" ? this.#toItem(fetched.resource, fetched.json) : fetched;
+  }
+
+  /** Lists from the API server, with a page at a time in memory. */
+  async list(client: Requester, query: ListQuery, visit: (item: Item) => void | Promise<void>): Promise<Listing> {
+    const { namespace, labelSelector, ...options } = query;
+    const { version } = this.kind;
+    const resource = version ? { ...this.kind, version } : this.informer.resource;
+    if (!resource) return MISSING;
+    const { fieldSelector } = this.options;
+    const collection = {
+      path: collectionPath(resource, namespace),
+      fields: this.#fields,
+      fieldSelector,
+      labelSelector,
+    };
+    const onPage = async ({ items }: Page): Promise<void> => {
+      for (const json of items) await visit(this.#toItem(resource, json));
+    };
+    return listAll(client, collection, onPage, options);
+  }
+
+  #toItem(resource: Served, json: unknown): Item {
+    const { resourceVersion } = decodeVersion(json).metadata;
+    return { status: "found", resource, object: this.#parse(json), resourceVersion, origin: "server" };
+  }
+
+  #parse(json: unknown): LineageObject {
+    const { kind, role, rules, type } = this.options;
+    const object = toObject(json, rules.annotations, { group: kind.group, kind: kind.kind, type });
+    return {
+      ...object,
+      labels: strings(object.labels, this.#labels),
+      labelManagers: role === "labelled" ? object.labelManagers : undefined,
+      spec: this.#spec?.decode(specOf(json)),
+    };
+  }
+
+  /** What the watch knows of an object, if that is current. It may lag the API server. */
+  get(query: Query): Lookup | undefined {
+    const { store, informer } = this;
+    const name = this.#nameIn(query);
+    const stored = store.get(name);
+    if (stored) return store.isConfirmed(stored) && informer.following ? this.#copyFor(query) : undefined;
+    const isWhole = informer.current && informer.health !== "absent" && store.overflowsIn(name.namespace) === 0;
+    return isWhole && this.#serves(query) ? MISSING : undefined;
+  }
+
+  /** The same, or the last copy while the watch is down for a short time. Its next list tells of every change. */
+  lastKnown(query: Query): Lookup | undefined {
+    const isRecent = this.context.clock.now() - this.informer.currentAt < LAST_KNOWN_MS;
+    return (isRecent ? this.#copyFor(query) : undefined) ?? this.get(query);
+  }
+
+  /** Whether a list that is under way will say if the object exists. */
+  isListing(query: Query): boolean {
+    return this.informer.listing && this.#serves(query) && !this.store.get(this.#nameIn(query));
+  }
+
+  #serves({ spec }: Query): boolean {
+    return !spec || spec === this.#spec?.decode;
+  }
+
+  #nameIn({ namespace, target }: Query): ObjectName {
+    return { namespace: this.options.clusterScoped ? "" : namespace, name: target.name };
+  }
+
+  #copyFor(query: Query): Lookup | undefined {
+    const object = this.#serves(query) ? this.store.read(this.#nameIn(query)) : undefined;
+    return object && { status: "found", object, reused: true, watched: true };
+  }
+}
