@@ -87,7 +87,7 @@ async function findApplication(object: LineageObject, reader: Reader, rules: Rul
   return { outcome: "attributed", hops, application, inferred, others, verdict };
 }
 
-/** An old copy of an owner may hide an object, but never shows one, nor replaces a root that repair has corrected. */
+/** Only a copy of at most 2 s may show an object, or replace a root that repair has corrected. */
 const needsRecentCopies = ({ labels }: LineageObject, finding: Finding): boolean =>
   finding.outcome === "attributed"
     ? finding.verdict.visible

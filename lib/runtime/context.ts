@@ -56,7 +56,7 @@ export function createContext({ settings, clock, loggerFor, createClient, storeB
   metrics.gauge("cache_entries", "Owners in the cache", () => cluster.objects.size);
   metrics.gauge(
     "definitions_age_seconds",
-    "Time since the ApplicationDefinitions were known to be current",
+    "Time since a consistent read confirmed the ApplicationDefinitions",
     () => cluster.definitions.age,
   );
   metrics.gauge("resident_memory_bytes", "Resident memory of this process", () => process.memoryUsage.rss());
