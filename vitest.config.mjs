@@ -15,12 +15,13 @@ const SLOW = filesOf("e2e", [
   "firewall",
   "any-cluster",
   "profiles",
-  "rollouts",
   "flux",
   "argocd",
   "helm",
   "scheduler",
 ]);
+/** It runs alone, after the others, as its Pods have their shipped time limits. */
+const NODE = "test/e2e/node.test.ts";
 /** The slow project runs these again, with more cases. */
 const THOROUGH = [
   ...filesOf("unit", ["agreement", "model", "orphans", "orphan-doubts", "properties", "prune-json"]),
@@ -28,7 +29,7 @@ const THOROUGH = [
 ];
 
 // In a fresh clone Vitest starts with the largest files. These take longest, and would end the run alone.
-const LONGEST = ["rollouts", "package", "faults", "commands", "repair"].map(name => `${name}.test.ts`);
+const LONGEST = ["package", "faults", "commands", "repair"].map(name => `${name}.test.ts`);
 
 class LongestFirst extends BaseSequencer {
   async sort(files) {
@@ -51,12 +52,21 @@ export default defineConfig({
     projects: [
       // Without isolation a worker imports the source once, not once for each file.
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], isolate: false, testTimeout: 60_000 } },
-      { test: { name: "e2e", include: ["test/e2e/**/*.test.ts"], exclude: SLOW, ...WITH_CLUSTER } },
+      { test: { name: "e2e", include: ["test/e2e/**/*.test.ts"], exclude: [...SLOW, NODE], ...WITH_CLUSTER } },
       {
         test: {
           name: "slow",
           include: [...SLOW, ...THOROUGH],
           env: { TEST_THOROUGH: "1" },
+          ...WITH_CLUSTER,
+          testTimeout: SLOW_TIMEOUT_MS,
+        },
+      },
+      {
+        test: {
+          name: "node",
+          include: [NODE],
+          sequence: { groupOrder: 1 },
           ...WITH_CLUSTER,
           testTimeout: SLOW_TIMEOUT_MS,
         },

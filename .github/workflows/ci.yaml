@@ -23,8 +23,11 @@ jobs:
         with:
           node-version: "20.19"
       - uses: mamba-org/setup-micromamba@v2
-      - name: Let the tests use bubblewrap, listen on port 443 and fetch promtool
+      - name: Let the tests use bubblewrap, and filter the traffic of a bridge
         run: |
-          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 net.ipv4.ip_unprivileged_port_start=443
-          sudo apt-get update
-      - run: bash .ci/run
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          sudo modprobe --all br_netfilter overlay
+      # The tests' node needs root.
+      - run: |
+          sudo chown --recursive root: .
+          sudo env "PATH=$PATH" bash .ci/run

@@ -42,7 +42,7 @@ spec:
           imagePullPolicy: IfNotPresent
           livenessProbe:
             httpGet:
-              path: /healthz
+              path: /livez
               port: https
               scheme: HTTPS
             periodSeconds: 10
@@ -57,8 +57,9 @@ spec:
               path: /healthz
               port: https
               scheme: HTTPS
-            periodSeconds: 5
+            periodSeconds: 2
             timeoutSeconds: 3
+            failureThreshold: 5
           resources:
             limits:
               memory: 512Mi
@@ -83,7 +84,7 @@ spec:
               readOnly: true
           startupProbe:
             httpGet:
-              path: /healthz
+              path: /livez
               port: https
               scheme: HTTPS
             periodSeconds: 2
@@ -232,7 +233,7 @@ spec:
           imagePullPolicy: IfNotPresent
           livenessProbe:
             httpGet:
-              path: /healthz
+              path: /livez
               port: https
               scheme: HTTPS
             periodSeconds: 10
@@ -247,8 +248,9 @@ spec:
               path: /healthz
               port: https
               scheme: HTTPS
-            periodSeconds: 5
+            periodSeconds: 2
             timeoutSeconds: 3
+            failureThreshold: 5
           resources:
             limits:
               memory: 512Mi
@@ -273,7 +275,7 @@ spec:
               readOnly: true
           startupProbe:
             httpGet:
-              path: /healthz
+              path: /livez
               port: https
               scheme: HTTPS
             periodSeconds: 2

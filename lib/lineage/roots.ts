@@ -1,6 +1,6 @@
 // The ways to name the application of an object that has no Cozystack application. They read nothing but its trace.
 import { identityOf, isKind, type GroupKind, type Identity, type StringMap } from "../object/identity";
-import { ARGOCD_APPLICATION, HELM_RELEASE, KUSTOMIZATION, POD } from "../object/kinds";
+import { ARGOCD_APPLICATION, HELM_RELEASE, KUSTOMIZATION, NODE, POD } from "../object/kinds";
 import { toLabelValue } from "../object/label-value";
 import {
   FLUX_NAME,
@@ -16,7 +16,6 @@ import type { Hop } from "./trace";
 
 /** No API serves this kind. */
 export const HELM_RELEASE_RECORD = { group: "helm.sh", kind: "Release" };
-const NODE = { group: "", kind: "Node" };
 
 export const TRACKING_ID = "argocd.argoproj.io/tracking-id";
 const KUSTOMIZATION_NAME = "kustomize.toolkit.fluxcd.io/name";

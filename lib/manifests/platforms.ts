@@ -1,6 +1,6 @@
 // The components that one platform or another needs.
 import { uniq } from "ramda";
-import { MODULE, MODULE_NAMESPACE, OPEN_PORT, WATCHER } from "../settings/install";
+import { FARGATE_PORT, MODULE, MODULE_NAMESPACE, OPEN_PORT, WATCHER } from "../settings/install";
 import { unlessNamespaceMatches } from "../settings/namespace-condition";
 import type { Settings } from "../settings/settings";
 import type { Files } from "./files";
@@ -14,15 +14,16 @@ const replacement = (kind: string, name: string, path: string, value: unknown): 
 });
 
 /** The Services find the port by name, so they reach the old Pods and the new ones while the port changes. */
-const ON_OPEN_PORT = component({
-  patches: [
-    ...[MODULE, WATCHER].flatMap(name => [
-      replacement("Deployment", name, "/spec/template/spec/containers/0/ports/0/containerPort", OPEN_PORT),
-      replacement("Service", name, "/spec/ports/0/targetPort", PORT_NAME),
-    ]),
-    ...setting("LINEAGE_PORT", String(OPEN_PORT)),
-  ],
-});
+const onPort = (port: number): string =>
+  component({
+    patches: [
+      ...[MODULE, WATCHER].flatMap(name => [
+        replacement("Deployment", name, "/spec/template/spec/containers/0/ports/0/containerPort", port),
+        replacement("Service", name, "/spec/ports/0/targetPort", PORT_NAME),
+      ]),
+      ...setting("LINEAGE_PORT", String(port)),
+    ],
+  });
 
 /** OpenShift gives each Pod a user of its namespace's own range, and refuses any other. */
 const ANY_USER = { runAsUser: null, runAsGroup: null };
@@ -48,7 +49,8 @@ const openShift = (settings: Settings, configurations: readonly Configuration[])
   });
 
 export const platformComponents = (settings: Settings, configurations: readonly Configuration[]): Files => ({
-  "eks/kustomization.yaml": ON_OPEN_PORT,
-  "gke/kustomization.yaml": ON_OPEN_PORT,
+  "eks/kustomization.yaml": onPort(OPEN_PORT),
+  "eks-fargate/kustomization.yaml": onPort(FARGATE_PORT),
+  "gke/kustomization.yaml": onPort(OPEN_PORT),
   "openshift/kustomization.yaml": openShift(settings, configurations),
 });

@@ -1,6 +1,6 @@
 import type * as k8s from "@kubernetes/client-node";
 import type { kind } from "kubernetes-fluent-client";
-import { MODULE, MODULE_NAMESPACE, WATCHER } from "../settings/install";
+import { LIVENESS_PATH, MODULE, MODULE_NAMESPACE, WATCHER } from "../settings/install";
 import { versionLabels } from "./metadata";
 import { only, required, ShapeError, type PeprManifests } from "./pepr-manifests";
 
@@ -61,9 +61,11 @@ function configurePod(deployment: kind.Deployment, account: string, version: str
 
   only(container.ports, "container port").name = PORT_NAME;
   const httpGet = { ...required(container.readinessProbe?.httpGet, "the readiness probe"), port: PORT_NAME };
-  container.startupProbe = { httpGet, periodSeconds: 2, failureThreshold: 30 };
-  container.readinessProbe = { httpGet, periodSeconds: 5, timeoutSeconds: 3 };
-  container.livenessProbe = { httpGet, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6 };
+  const alive = { ...httpGet, path: LIVENESS_PATH };
+  container.startupProbe = { httpGet: alive, periodSeconds: 2, failureThreshold: 30 };
+  // After an outage, writes are refused until this probe passes.
+  container.readinessProbe = { httpGet, periodSeconds: 2, timeoutSeconds: 3, failureThreshold: 5 };
+  container.livenessProbe = { httpGet: alive, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6 };
   return container;
 }
 

@@ -41,6 +41,7 @@ export const SELECTED_KINDS = LABELLED_KINDS.filter(({ selectors }) => selectors
 
 export const CONFIG_MAP: Resource = { group: "", version: "v1", kind: "ConfigMap", plural: "configmaps" };
 export const VOLUME: Resource = { group: "", version: "v1", kind: "PersistentVolume", plural: "persistentvolumes" };
+export const NODE: Resource = { group: "", version: "v1", kind: "Node", plural: "nodes" };
 export const NAMESPACE: Required<Resource> = { group: "", version: "v1", kind: "Namespace", plural: "namespaces" };
 export const DEFINITION: Required<Resource> = {
   group: "cozystack.io",

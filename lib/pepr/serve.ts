@@ -11,6 +11,7 @@ import { LineageCapability } from "./capability";
 import { followCertificate } from "./certificate";
 import { prepareDrain } from "./drain";
 import { tuneExpress } from "./express";
+import { withProbes } from "./probes";
 import { ReviewReader } from "./review-reader";
 import { startOnServer } from "./server-swap";
 import { withoutSigtermHandlers } from "./sigterm";
@@ -44,13 +45,7 @@ export async function serve(
 ): Promise<void> {
   const { settings, rules, clock, cluster, loggerFor } = context;
   const log = loggerFor("server");
-  // A Pod that could label nothing must not look ready, or a rollout would let it replace one that can.
-  await cluster.reach(
-    signal,
-    once(({ detail }: Failure) => log.warn(`Not serving yet, because the API server does not answer: ${detail}`)),
-  );
-  if (signal.aborted) return;
-
+  let ready = false;
   const reader = new ReviewReader({
     clock,
     fields: reviewFields(capabilities, rules),
@@ -63,7 +58,7 @@ export async function serve(
           ...options,
           ...tuneExpress(app),
         },
-        withBody(app, reader),
+        withProbes(withBody(app, reader), () => ready),
       ),
     ),
   );
@@ -77,6 +72,12 @@ export async function serve(
     log.error(`Cannot serve on port ${settings.port}: ${error.message}. Check LINEAGE_PORT and LINEAGE_HOST`),
   );
 
+  // A Pod that could label nothing must not look ready, or a rollout would let it replace one that can.
+  const reached = cluster.reach(
+    signal,
+    once(({ detail }: Failure) => log.warn(`Not ready yet, because the API server does not answer: ${detail}`)),
+  );
+  void reached.then(() => (ready = !signal.aborted));
   await followCertificate(server, context, signal);
   log.info("Draining: the server finishes its requests, and then stops");
   await drain();

@@ -6,7 +6,7 @@ import { RoundRobin } from "../kube/round-robin";
 const WORKERS = 64;
 const WORKERS_PER_NAMESPACE = 12;
 /** Before waiting I/O may run. With fewer than a page has, a list would fill the queue faster than it empties. */
-const KEYS_IN_A_ROW = 1024;
+const KEYS_IN_A_ROW = 512;
 
 /** When a key is to be worked on. */
 export interface Schedule {

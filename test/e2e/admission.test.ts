@@ -392,8 +392,9 @@ describe("the process", () => {
     const proxy = await startProxy(suite.plane);
     proxy.fault = () => ({ status: 503 });
     const late = await suite.module.start("admission", {}, { proxy, ready: false });
-    await until(() => expect(late.output()).toMatch(/Not serving yet.*503/));
-    await expect(send(`${late.url}/healthz`)).rejects.toThrow("ECONNREFUSED");
+    await until(() => expect(late.output()).toMatch(/Not ready yet.*503/));
+    await until(async () => expect((await send(`${late.url}/livez`)).status).toBe(200));
+    expect((await send(`${late.url}/healthz`)).status).toBe(503);
     proxy.fault = () => undefined;
     await until(async () => expect((await send(`${late.url}/healthz`)).status).toBe(200));
     expect(proxy.requests.filter(({ url }) => url.includes("peprstores"))).toEqual([]);

@@ -82,7 +82,7 @@ async function createWorkloads(plane) {
 
 beforeAll(async () => {
   const { plane } = suite;
-  const overlay = path.join(createCheckout(plane, {}).folder, "my-cluster");
+  const overlay = path.join(createCheckout(plane).folder, "my-cluster");
   const [additions] = blocksOf(PAGE, "2. Install the labels", "yaml");
   fs.mkdirSync(overlay);
   fs.writeFileSync(path.join(overlay, "kustomization.yaml"), `resources: [../dist/profiles/any-cluster]\n${additions}`);

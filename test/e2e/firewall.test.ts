@@ -1,4 +1,4 @@
-// The firewall guide. No network plugin runs here, so the API server says which Pods each selector matches.
+// The firewall guide. The API server says which Pods each selector matches; node.test.ts sends the traffic.
 import path from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { profile } from "../harness/build.mjs";

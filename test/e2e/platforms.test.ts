@@ -71,6 +71,13 @@ describe("before the install", () => {
     expect([code, printed.resources, printed.components]).toEqual([1, ["../dist/profiles/trial"], components]);
   });
 
+  test("Fargate nodes get a port that their kubelet does not hold", async ({ tenant }) => {
+    const node = await tenant.create("Node", "fargate-a", { labels: { "eks.amazonaws.com/compute-type": "fargate" } });
+    const { stdout } = await doctor(["-o", "kustomization"], EKS);
+    await tenant.remove(node);
+    expect(load(stdout).components).toEqual(["../dist/gitops/components/eks-fargate"]);
+  });
+
   test("a Git URL keeps its commit", async () => {
     const { stdout } = await doctor(["-o", "kustomization", "--source", "https://git.example.com/l.git?ref=abc"]);
     expect(load(stdout).resources).toEqual(["https://git.example.com/l.git//dist/profiles/trial?ref=abc"]);
@@ -114,6 +121,13 @@ describe("after the install", () => {
       "dry-run": expect.not.stringContaining("security group"),
       prometheus: expect.stringMatching(/^(ok: .*\n){2}$/),
     });
+  });
+
+  test("on Fargate, an install on the kubelet's port is told which component to use", async ({ tenant }) => {
+    const node = await tenant.create("Node", "fargate-b", { labels: { "eks.amazonaws.com/compute-type": "fargate" } });
+    const found = await findings(EKS);
+    await tenant.remove(node);
+    expect(found["dry-run"]).toMatch(/a kubelet holds port 10250.*eks-fargate/);
   });
 
   test("with the module down, the API server admits the exempt namespaces' Pods and no others", async ({ tenant }) => {

@@ -2,8 +2,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import net from "node:net";
-import { pipeline } from "node:stream";
 import { until } from "./processes.mjs";
+import { createRelay } from "./relay.mjs";
 
 const { argocd, redis, redisSocket, apiSocket, apiPort } = JSON.parse(process.argv[2]);
 const [REDIS_PORT, REPOSITORY_PORT] = [6379, 8081];
@@ -20,10 +20,7 @@ const untilListening = port =>
     socket.destroy();
   }, 120_000);
 
-const bridge = net.createServer({ noDelay: true }, socket =>
-  pipeline(socket, net.connect(apiSocket), socket, () => {}),
-);
-await once(bridge.listen(apiPort, "127.0.0.1"), "listening");
+await once(createRelay({ path: apiSocket }).listen(apiPort, "127.0.0.1"), "listening");
 
 start(redis, ["--bind", "127.0.0.1", "--port", String(REDIS_PORT), "--unixsocket", redisSocket, "--save", ""]);
 await untilListening(REDIS_PORT);

@@ -2,16 +2,15 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import net from "node:net";
 import path from "node:path";
-import { pipeline } from "node:stream";
 import { pathToFileURL } from "node:url";
 import { findCondaProgram, locate, pathOf as foldersOf } from "./conda.mjs";
 import { writeFiles } from "./files.mjs";
 import { CRDS, crdOf, installKinds, KINDS, pathOf, untilServed } from "./kinds.mjs";
 import { manifest } from "./objects.mjs";
 import { launch, run, scratchFolder, untilReady } from "./processes.mjs";
-import { findBubblewrap } from "./rollout/bubblewrap.mjs";
+import { findBubblewrap } from "./bubblewrap.mjs";
+import { createRelay } from "./relay.mjs";
 import { createTenant } from "./tenant.mjs";
 
 const NAMESPACE = "argocd";
@@ -64,9 +63,7 @@ async function startSandbox(plane, { bubblewrap, argocd, redis, helm }) {
   const folder = scratchFolder();
   const [apiSocket, redisSocket, askPassSocket] = ["api", "redis", "ask-pass"].map(name => path.join(folder, name));
   const apiPort = Number(new URL(plane.url).port);
-  const bridge = net.createServer(socket =>
-    pipeline(socket, net.connect({ port: apiPort, host: "127.0.0.1", noDelay: true }), socket, () => {}),
-  );
+  const bridge = createRelay({ port: apiPort, host: "127.0.0.1" });
   await once(bridge.listen(apiSocket).unref(), "listening");
 
   const isolation = ["--unshare-user", "--unshare-net", "--unshare-pid", "--die-with-parent"];

@@ -7,7 +7,7 @@ import { send } from "./http.mjs";
 import { freePort, launch, run, scratchFolder, untilReady } from "./processes.mjs";
 import { findPrograms } from "./programs.mjs";
 
-const flags = options => Object.entries(options).map(([name, value]) => `--${name}=${value}`);
+export const flags = options => Object.entries(options).map(([name, value]) => `--${name}=${value}`);
 
 /** A client of a control plane, with a scratch folder of its own. */
 export function connectTo({ programs, url, token, tls }) {
@@ -65,8 +65,26 @@ export function connectTo({ programs, url, token, tls }) {
   };
 }
 
+/** The API server's flags for a plane's certificate and its administrator. */
+export const apiServerSecurity = ({ certFile, keyFile, file, token, url }) => ({
+  "tls-cert-file": certFile,
+  "tls-private-key-file": keyFile,
+  "token-auth-file": file("tokens.csv", `${token},admin,admin,system:masters\n`),
+  "authorization-mode": "RBAC",
+  "service-account-issuer": url,
+  "service-account-key-file": keyFile,
+  "service-account-signing-key-file": keyFile,
+});
+
+/** Throws unless the API server at `url` is ready. */
+export async function checkApiReady({ api, token }, url) {
+  const ready = await send(`${url}/readyz`, { headers: { authorization: `Bearer ${token}` } });
+  if (ready.status !== 200) throw new Error(ready.text);
+  await api("GET", "/api/v1/namespaces/default");
+}
+
 /**
- * Starts etcd and kube-apiserver on loopback. There is no kubelet, so no Pod runs unless test/harness/rollout starts it.
+ * Starts etcd and kube-apiserver on loopback. There is no kubelet, so no Pod runs; test/harness/node has one.
  * `apiServerFlags` are added to the usual ones, or replace them.
  */
 export async function startControlPlane({ apiServerFlags } = {}) {
@@ -75,7 +93,7 @@ export async function startControlPlane({ apiServerFlags } = {}) {
   const port = await freePort();
   const url = `https://127.0.0.1:${port}`;
   const plane = connectTo({ programs, url, token, tls: createCertificate() });
-  const { api, file, keyFile, certFile } = plane;
+  const { file, certFile } = plane;
   const etcdUrl = `http://127.0.0.1:${await freePort()}`;
 
   const etcdFlags = {
@@ -88,18 +106,12 @@ export async function startControlPlane({ apiServerFlags } = {}) {
   const startEtcd = () => launch(programs.etcd, flags(etcdFlags), { log: file("etcd.log") });
   let etcd = startEtcd();
   const serverFlags = {
+    ...apiServerSecurity(plane),
     "etcd-servers": etcdUrl,
     "bind-address": "127.0.0.1",
     "advertise-address": "127.0.0.1",
     "secure-port": port,
     "endpoint-reconciler-type": "none",
-    "tls-cert-file": certFile,
-    "tls-private-key-file": keyFile,
-    "token-auth-file": file("tokens.csv", `${token},admin,admin,system:masters\n`),
-    "authorization-mode": "RBAC",
-    "service-account-issuer": url,
-    "service-account-key-file": keyFile,
-    "service-account-signing-key-file": keyFile,
     // A webhook that is addressed by its Service is then dialled on loopback.
     "service-cluster-ip-range": "127.96.0.0/16",
     // Nothing creates each namespace's default account.
@@ -110,13 +122,7 @@ export async function startControlPlane({ apiServerFlags } = {}) {
   async function startServer(changes) {
     const options = { ...serverFlags, ...changes };
     const child = launch(programs["kube-apiserver"], flags(options), { log: file("kube-apiserver.log") });
-    await untilReady(child, async () => {
-      const ready = await send(`https://127.0.0.1:${options["secure-port"]}/readyz`, {
-        headers: { authorization: `Bearer ${token}` },
-      });
-      if (ready.status !== 200) throw new Error(ready.text);
-      await api("GET", "/api/v1/namespaces/default");
-    });
+    await untilReady(child, () => checkApiReady(plane, `https://127.0.0.1:${options["secure-port"]}`));
     return child;
   }
   let server = await startServer();

@@ -130,6 +130,9 @@ export async function installModule(plane, { gitops = false, project = ROOT, uui
     objects.find(({ kind, metadata }) => kind === "Deployment" && metadata.labels["pepr.dev/controller"] === role).spec
       .template.spec;
 
+  const environmentOf = role =>
+    Object.fromEntries(podOf(role).containers[0].env.map(({ name, value }) => [name, value]));
+
   async function tokenOf(role, spec = {}) {
     const account = `/api/v1/namespaces/pepr-system/serviceaccounts/${scopedName(plane, podOf(role).serviceAccountName)}`;
     return (await plane.api("POST", `${account}/token`, { spec })).status.token;
@@ -138,18 +141,18 @@ export async function installModule(plane, { gitops = false, project = ROOT, uui
   return {
     objects,
     tokenOf,
+    environmentOf,
     /** Starts the process of the "admission" or the "watcher" Deployment. */
     async start(role, env = {}, options = {}) {
       if (role === "watcher" && plane.scope)
         throw new Error("A watcher would repair the other files' objects: leave out `shared` in useCluster.");
-      const declared = podOf(role).containers[0].env.map(({ name, value }) => [name, value]);
       const KUBECONFIG = plane.writeKubeconfig(
         `${role}-${++started}.kubeconfig`,
         options.user ?? { token: await tokenOf(role) },
         (options.proxy ?? proxy)?.url,
       );
       const bundle = path.join(dist, gitops ? "gitops/pepr-lineage.cjs" : `pepr-${uuid}.js`);
-      return startBundle(plane, bundle, { ...Object.fromEntries(declared), KUBECONFIG, ...env }, options);
+      return startBundle(plane, bundle, { ...environmentOf(role), KUBECONFIG, ...env }, options);
     },
     /** Registers the manifest's webhooks, with only their address and their timeout changed. */
     async register({ urlOf }, ca = plane.tls.cert) {

@@ -1,7 +1,6 @@
-import { spawnSync } from "node:child_process";
-import fs from "node:fs";
 import path from "node:path";
 import { cacheOf, installWith, locate, MANAGERS, pathOf } from "./conda.mjs";
+import { unpackDebianPackages } from "./debian.mjs";
 import { installEnvtest } from "./envtest.mjs";
 
 const MINOR = "1.34";
@@ -16,24 +15,14 @@ const REQUIRED = ["etcd", "kube-apiserver", "kubectl"];
 /** envtest lacks these. The tests that need them are skipped without them, except in CI. */
 const OPTIONAL = ["kube-controller-manager", "helm"];
 
-/** Unpacks a Debian package into a folder, which needs no root. */
-function unpackDebianPackage(name, folder, env) {
-  fs.rmSync(folder, { recursive: true, force: true });
-  fs.mkdirSync(folder, { recursive: true });
-  const options = { cwd: folder, env, stdio: ["ignore", 2, 2] };
-  if (spawnSync("apt-get", ["download", name], options).status !== 0) return;
-  const [archive] = fs.readdirSync(folder);
-  spawnSync("dpkg-deb", ["--extract", archive, "."], options);
-}
-
 /** Finds promtool, fetching it if need be. Where that fails it gives nothing, except in CI, where it throws. */
 export function findPromtool({ env = process.env, say = console.error } = {}) {
   const folder = path.join(cacheOf(env), "promtool");
   const search = () => locate("promtool", [...pathOf(env), path.join(folder, "usr/bin")]);
   // conda-forge's prometheus has only the server. Debian 12 has promtool in that package, and later ones apart.
-  for (const name of ["promtool", "prometheus"]) if (!search()) unpackDebianPackage(name, folder, env);
+  for (const name of ["promtool", "prometheus"]) if (!search()) unpackDebianPackages([name], folder, env);
   if (search()) return search();
-  const message = "Cannot find or fetch promtool. Put it on PATH, or on Debian and Ubuntu run `apt-get update`.";
+  const message = "Cannot find or fetch promtool. Put it on PATH.";
   if (env.CI) throw new Error(message);
   say(message);
   return undefined;

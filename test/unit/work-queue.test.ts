@@ -81,7 +81,7 @@ test("work that never waits still lets I/O run", async () => {
   let doneByThen;
   clock.after(0, () => clock.after(0, () => (doneByThen = done.length)));
   await clock.advance(0);
-  expect([doneByThen, done.length]).toEqual([1024, 5000]);
+  expect([doneByThen, done.length]).toEqual([512, 5000]);
 });
 
 test("a stop drops what waits, and ends with the work under way", async () => {

@@ -1,26 +1,38 @@
-// Stands in for cert-manager and its CA injector. Each certificate is its own authority, and none is renewed.
+// Stands in for cert-manager and its CA injector. One `authority` signs every certificate.
 import { X509Certificate } from "node:crypto";
 import { createCertificate } from "../certificate.mjs";
 import { pathOf } from "../kinds.mjs";
 
 const CONFIGURATIONS = ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"];
 
-async function issue(plane, { metadata, spec }) {
+function keyPairFrom(authority, days) {
+  const { key, cert } = createCertificate({ issuer: authority, days });
+  return { "tls.key": key, "tls.crt": cert, "ca.crt": authority.cert };
+}
+
+async function issue(plane, authority, { metadata, spec }) {
   const secrets = `/api/v1/namespaces/${metadata.namespace}/secrets`;
   return plane.api("GET", `${secrets}/${spec.secretName}`).catch(error => {
     if (error.status !== 404) throw error;
-    const { key, cert } = createCertificate();
-    const stringData = { "tls.key": key, "tls.crt": cert, "ca.crt": cert };
+    const stringData = keyPairFrom(authority, 90);
     return plane.api("POST", secrets, { metadata: { name: spec.secretName }, type: "kubernetes.io/tls", stringData });
   });
 }
 
+/** Gives the time at which the new certificate expires. */
+export async function renewCertificate(plane, authority, secretName) {
+  const stringData = keyPairFrom(authority, 150);
+  const secret = `/api/v1/namespaces/pepr-system/secrets/${secretName}`;
+  await plane.api("PATCH", secret, { stringData }, "application/merge-patch+json");
+  return Date.parse(new X509Certificate(stringData["tls.crt"]).validTo);
+}
+
 /** One pass: gives each Certificate its Secret, and each webhook that names it the authority. */
-export async function syncCertificates(plane) {
+export async function syncCertificates(plane, authority) {
   const authorities = new Map();
   for (const certificate of (await plane.api("GET", "/apis/cert-manager.io/v1/certificates")).items) {
     const { namespace, name } = certificate.metadata;
-    const { data } = await issue(plane, certificate);
+    const { data } = await issue(plane, authority, certificate);
     authorities.set(`${namespace}/${name}`, data["ca.crt"]);
     if (certificate.status) continue;
     const status = {

@@ -1,81 +1,46 @@
 import assert from "node:assert/strict";
-import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startControlPlane } from "../control-plane.mjs";
-import { run, scratchFolder, until } from "../processes.mjs";
-import { findPrograms } from "../programs.mjs";
+import { createCertificate } from "../certificate.mjs";
+import { startNode } from "../node/node.mjs";
+import { run, until } from "../processes.mjs";
 import { installCozystack } from "../tenant.mjs";
-import { findBubblewrap } from "./bubblewrap.mjs";
 import { syncCertificates } from "./cert-manager.mjs";
 import { blocksOf, createCheckout } from "./guides.mjs";
-import { createKubelet } from "./kubelet.mjs";
-import { egressThrough, startServices } from "./services.mjs";
 import { createApplication, startWrites } from "./writes.mjs";
 
-const CONTROLLERS = [
-  ...["deployment", "replicaset", "serviceaccount", "root-ca-cert-publisher", "clusterrole-aggregation"],
-  ...["resourcequota", "garbagecollector", "namespace"],
-];
-const SYNC_MS = 250;
-const CERTIFICATE_SYNC_MS = 1000;
+const SYNC_MS = 1000;
+/** For anything that waits for a Pod to start. */
+export const ROLLOUT_MS = 300_000;
 
-/** Gives bubblewrap's path as `program`, or the `reason` that Pods cannot run here. */
-export const findRequirements = async () =>
-  (await findPrograms())["kube-controller-manager"]
-    ? findBubblewrap()
-    : { reason: "kube-controller-manager is missing" };
+export const restartsOf = ({ status }) => status.containerStatuses?.[0].restartCount ?? 0;
+export const isReady = ({ status }) => status.conditions?.some(one => one.type === "Ready" && one.status === "True");
 
 /**
- * Runs `scenario` on a cluster in which the module's Pods run, and gives its result.
- * `quick` drops fixed waits and lifts time limits. `admission` is the API server's AdmissionConfiguration.
+ * Runs `scenario` on a real node, and gives its result. It fails as soon as a daemon ends, or a container of the
+ * module restarts. `options` are those of `startNode`.
  */
-export async function withCluster({ bubblewrap, quick = false, admission }, scenario) {
-  const folder = scratchFolder();
-  const socket = path.join(folder, "tunnel");
-  const write = (name, content) => {
-    fs.writeFileSync(path.join(folder, name), JSON.stringify(content));
-    return path.join(folder, name);
-  };
-  const plane = await startControlPlane({
-    apiServerFlags: {
-      // The ServiceAccount plugin, which other tests turn off, gives each Pod the volume with its token.
-      "disable-admission-plugins": "",
-      "egress-selector-config-file": write("egress.json", egressThrough(socket)),
-      ...(admission && { "admission-control-config-file": write("admission.json", admission) }),
-    },
-  });
-  await installCozystack(plane, ["Certificate", "Issuer"]);
-  const controllers = plane.startControllers(...CONTROLLERS);
-
-  let report;
-  const failed = new Promise((_resolve, reject) => (report = reject));
+export async function withCluster(options, scenario) {
+  let onFailure;
+  const failed = new Promise((_resolve, reject) => (onFailure = reject));
   failed.catch(() => {});
-  const kubelet = createKubelet(plane, { bubblewrap, quick, report });
-  const services = await startServices(plane, kubelet, socket);
-  let stopped = false;
-  const loop = async (sync, pauseMs) => {
-    // An object may go, or its namespace begin to end, in the middle of a pass.
-    for (; !stopped; await sleep(pauseMs))
-      await sync().catch(error => [403, 404, 409].includes(error.status) || report(error));
-  };
-  const loops = [
-    loop(kubelet.sync, quick ? 2 * SYNC_MS : SYNC_MS),
-    loop(() => syncCertificates(plane), CERTIFICATE_SYNC_MS),
-  ];
-
-  const applications = await Promise.all(["tenant-demo", "tenant-other"].map(name => createApplication(plane, name)));
-  const checkout = createCheckout(plane, { quick });
+  const node = await startNode({ ...options, onFailure });
+  const { plane } = node;
+  const pods = async (selector = "") =>
+    (await plane.api("GET", `/api/v1/namespaces/pepr-system/pods?labelSelector=${selector}`)).items;
+  const checkout = createCheckout(plane);
   const env = { ...plane.env, PATH: checkout.bin + path.delimiter + plane.env.PATH, npm_config_offline: "true" };
   const shell = (script, cwd = checkout.folder) =>
-    run("bash", ["--norc", "-euo", "pipefail", "-c", script], { cwd, env });
+    run("bash", ["--norc", "-euo", "pipefail", "-c", script], { cwd, env, timeout: 2 * ROLLOUT_MS });
 
   const cluster = {
+    node,
     plane,
-    kubelet,
-    applications,
-    quick,
+    pods,
     checkout: checkout.folder,
+    authority: createCertificate(),
+    /** Whether a Pod's restarts are a part of the scenario. */
+    mayRestart: () => false,
     shell,
     /** Runs the commands under a heading of a guide: all its blocks, or only the one at `index`. */
     follow(heading, { page = "docs/adoption.md", index } = {}) {
@@ -91,11 +56,12 @@ export async function withCluster({ bubblewrap, quick = false, admission }, scen
             [metadata.name, status.observedGeneration, status.updatedReplicas, status.availableReplicas],
             [metadata.name, metadata.generation, spec.replicas, spec.replicas],
           );
-        assert.equal(kubelet.running().length, 3);
-      }, 180_000),
+        assert.equal((await pods()).length, 3);
+      }, ROLLOUT_MS),
     /** Runs `steps` under a steady stream of writes, and fails if one is refused. Gives their counts. */
     async underWrites(steps) {
-      const writes = startWrites(applications, quick ? 400 : 150);
+      const writes = startWrites(cluster.applications);
+      await writes.begun;
       await steps().catch(async error => {
         await writes.stop();
         throw error;
@@ -103,12 +69,40 @@ export async function withCluster({ bubblewrap, quick = false, admission }, scen
       return writes.stop();
     },
   };
+
+  async function checkRestarts() {
+    for (const pod of (await pods()).filter(one => restartsOf(one) > 0 && !cluster.mayRestart(one))) {
+      const { stdout } = await plane.kubectl(["-n", "pepr-system", "logs", "--previous", pod.metadata.name], {
+        check: false,
+      });
+      onFailure(
+        new Error(`${pod.metadata.name} restarted: ${JSON.stringify(pod.status.containerStatuses)}\n${stdout}`),
+      );
+    }
+  }
+  let stopped = false;
+  async function playControllers() {
+    // A pass fails while the node has no power, and when an object goes in the middle of it.
+    for (; !stopped; await sleep(SYNC_MS))
+      await Promise.allSettled([syncCertificates(plane, cluster.authority), checkRestarts()]);
+  }
+  const controllers = playControllers();
+
+  async function play() {
+    await installCozystack(plane, ["Certificate", "Issuer"]);
+    cluster.applications = await Promise.all(
+      ["tenant-demo", "tenant-other"].map(name => createApplication(plane, name)),
+    );
+    return scenario(cluster);
+  }
   try {
-    return await Promise.race([scenario(cluster), failed]);
+    return await Promise.race([play(), failed]);
+  } catch (error) {
+    const { stdout } = await plane.kubectl(["-n", "pepr-system", "get", "pods,events"], { check: false });
+    throw new Error(`${error.message}\n\nIn pepr-system:\n${stdout.slice(0, 6000)}`, { cause: error });
   } finally {
     stopped = true;
-    await Promise.all(loops);
-    services.close();
-    await Promise.all([kubelet.stop(), controllers.stop(), plane.stop()]);
+    await controllers;
+    await node.stop();
   }
 }

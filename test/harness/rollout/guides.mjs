@@ -12,20 +12,8 @@ export function blocksOf(page, heading, language) {
   return blocks.map(match => match[2]);
 }
 
-function replaceIn(file, pattern, replacement) {
-  const text = fs.readFileSync(file, "utf8");
-  assert.match(text, pattern);
-  fs.writeFileSync(file, text.replace(pattern, replacement));
-}
-
-/** Gives a base's webhooks the longest timeout, and its rollouts no pause after each Pod. */
-export function liftTimeLimits(base) {
-  replaceIn(path.join(base, "webhooks.yaml"), /timeoutSeconds: \d+/g, "timeoutSeconds: 30");
-  replaceIn(path.join(base, "workloads.yaml"), /minReadySeconds: \d+/g, "minReadySeconds: 0");
-}
-
 /** A folder with what the guides' commands use of a checkout, and `bin` for PATH. */
-export function createCheckout(plane, { quick }) {
+export function createCheckout(plane) {
   const folder = scratchFolder();
   const inside = name => path.join(folder, name);
   for (const name of ["dist/gitops", "dist/profiles"])
@@ -35,6 +23,5 @@ export function createCheckout(plane, { quick }) {
   fs.symlinkSync(plane.programs.kubectl, path.join(bin, "kubectl"));
   const cli = `#!/bin/sh\nnode "${path.join(ROOT, "dist/package/lib/cli/main.js")}" "$@" || true\n`;
   fs.writeFileSync(path.join(bin, "pepr-lineage"), cli, { mode: 0o755 });
-  if (quick) liftTimeLimits(inside("dist/gitops"));
   return { folder, bin };
 }

@@ -1,9 +1,14 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
+import { KINDS } from "../kinds.mjs";
 import { labelled, lineageOf } from "../objects.mjs";
 import { until } from "../processes.mjs";
 import { createTenant } from "../tenant.mjs";
+
+const PAUSE_MS = 300;
+/** No scheduler has this name, so the node never runs these Pods. */
+const UNSCHEDULED = { spec: { ...KINDS.Pod.spec, schedulerName: "none" } };
 
 export const isLabelled = object => isDeepStrictEqual(lineageOf(object), labelled("Postgres", "db"));
 
@@ -13,29 +18,33 @@ export async function createApplication(plane, name) {
   await tenant.create("Postgres", "db");
   const owner = await tenant.create("StatefulSet", "db", { release: await tenant.release("Postgres", "db") });
   await until(() => plane.api("GET", `/api/v1/namespaces/${name}/serviceaccounts/default`));
-  return { ...tenant, write: (kind = "Pod") => tenant.create(kind, "db-", { owner }) };
+  return {
+    ...tenant,
+    write: (kind = "Pod") => tenant.create(kind, "db-", { owner, ...(kind === "Pod" && UNSCHEDULED) }),
+  };
 }
 
 /** Creates Pods and Secrets in each namespace until `stop`, which fails if any write was refused. */
-export function startWrites(applications, pauseMs) {
+export function startWrites(applications) {
   const counts = { writes: 0, refused: 0, unlabelled: 0 };
   const errors = new Set();
   let stopped = false;
   const loops = applications.map(async application => {
     // One write starts after the last step, so the end state is always counted.
-    for (let turn = 0, last = false; !last; turn++) {
+    for (let count = 0, last = false; !last; count++) {
       last = stopped;
       try {
-        if (!isLabelled(await application.write(turn % 2 ? "Secret" : "Pod"))) counts.unlabelled++;
+        if (!isLabelled(await application.write(count % 2 ? "Secret" : "Pod"))) counts.unlabelled++;
       } catch (error) {
         counts.refused++;
         errors.add(error.message);
       }
       counts.writes++;
-      await sleep(pauseMs);
+      await sleep(PAUSE_MS);
     }
   });
   return {
+    begun: until(() => assert.ok(counts.writes >= applications.length)),
     async stop() {
       stopped = true;
       await Promise.all(loops);

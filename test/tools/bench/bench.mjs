@@ -10,6 +10,7 @@ import { chart, summarizeRow, table } from "./report.mjs";
 
 const SCENARIOS = [
   "compare",
+  "start",
   "throughput",
   "inherited",
   "reads",

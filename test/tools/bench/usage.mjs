@@ -15,7 +15,7 @@ export async function residentMemory(pid, field = "VmHWM") {
 }
 
 /** In ms: the user and system time of all its threads. */
-async function cpuTime(pid) {
+export async function cpuTime(pid) {
   if (!HAS_PROC) return (await ps(pid, "time")).split(":").reduce((sum, part) => sum * 60 + Number(part), 0) * 1000;
   const fields = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ");
   return (Number(fields[11]) + Number(fields[12])) * MS_PER_TICK;

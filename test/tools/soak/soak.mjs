@@ -1,6 +1,5 @@
 import { parseArgs } from "node:util";
-import { findRequirements } from "../../harness/rollout/cluster.mjs";
-import { PATHS } from "../../harness/rollout/paths.mjs";
+import { PATHS, prepareNodes, whySkipped } from "../../harness/rollout/paths.mjs";
 import { buildIfStale } from "../../harness/build.mjs";
 import { soak } from "./run.mjs";
 
@@ -31,15 +30,14 @@ async function runFaults() {
 }
 
 async function runPaths(names) {
-  const { program, reason } = await findRequirements();
-  if (reason) {
-    console.error(`Cannot run the module's Pods, so the paths are skipped: ${reason}.`);
-    process.exit(process.env.CI || !values.only.includes("faults") ? 1 : 0);
-  }
+  const prepared = await prepareNodes();
   const results = {};
   for (const name of names) {
-    console.error(`Path ${name}...`);
-    results[name] = await PATHS[name]({ bubblewrap: program });
+    const reason = whySkipped(name, prepared);
+    if (reason && (process.env.CI || !values.only.includes("faults")))
+      throw new Error(`Cannot run ${name}: ${reason}.`);
+    console.error(reason ? `Path ${name} is skipped: ${reason}.` : `Path ${name}...`);
+    if (!reason) results[name] = await PATHS[name](prepared);
   }
   console.table(results);
   console.log("No write was refused on any path.");

@@ -2,12 +2,13 @@
 import type { VersionInfo } from "@kubernetes/client-node";
 import type { Api } from "../../../kube/client/fetch-object";
 import { toFailure } from "../../../kube/client/reply";
-import { decoder, textOrEmpty, type ShapeOf } from "../../../object/decode";
+import { decoder, textOrEmpty, unchecked, type ShapeOf } from "../../../object/decode";
 import type { Failure } from "../../../object/failure";
+import { NODE } from "../../../object/kinds";
 import type { LineageObject } from "../../../object/object";
-import { OPEN_PORT } from "../../../settings/install";
+import { FARGATE_PORT, OPEN_PORT } from "../../../settings/install";
 import type { Connection } from "../../connect/connect";
-import { groupNames } from "../../source/cluster";
+import { groupNames, listDecoded } from "../../source/cluster";
 import { listNamespaces } from "./modes";
 import { checkFailed, fault, ok, type CheckResult } from "./result";
 
@@ -19,6 +20,7 @@ interface Signs {
   readonly host: string;
   readonly groups: readonly string[];
   readonly namespaces: readonly LineageObject[];
+  readonly hasFargateNodes: boolean;
 }
 
 export interface Platform {
@@ -26,22 +28,28 @@ export interface Platform {
   readonly isRecognised: (signs: Signs) => boolean;
   /** The folder under `components/` that it needs, and why. */
   readonly component?: { readonly name: string; readonly reason: string };
-  /** What keeps its API server from most ports of a Pod. */
-  readonly firewall?: string;
+  /** What keeps its API server from the ports of a Pod, other than the component's. */
+  readonly firewall?: { readonly name: string; readonly openPort: number };
 }
 
 const PLATFORMS: readonly Platform[] = [
   {
+    name: "EKS with Fargate nodes",
+    isRecognised: ({ hasFargateNodes }) => hasFargateNodes,
+    component: { name: "eks-fargate", reason: `serves on port ${FARGATE_PORT}, as a kubelet holds ${OPEN_PORT} there` },
+    firewall: { name: "a security group", openPort: FARGATE_PORT },
+  },
+  {
     name: "EKS",
     isRecognised: ({ gitVersion }) => gitVersion.includes("-eks-"),
     component: { name: "eks", reason: `serves on port ${OPEN_PORT}, which the API server can reach` },
-    firewall: "the nodes' security group",
+    firewall: { name: "the nodes' security group", openPort: OPEN_PORT },
   },
   {
     name: "GKE",
     isRecognised: ({ gitVersion }) => gitVersion.includes("-gke."),
     component: { name: "gke", reason: `serves on port ${OPEN_PORT}, which the API server can reach` },
-    firewall: "the VPC firewall of a private cluster",
+    firewall: { name: "the VPC firewall of a private cluster", openPort: OPEN_PORT },
   },
   {
     name: "OpenShift",
@@ -88,9 +96,11 @@ export function describePlatform(platform: Platform | undefined): CheckResult {
 
 /** Absent where no firewall is known to block this port. */
 export function fixForFirewall(platform: Platform | undefined, port: number): string | undefined {
-  if (!platform?.firewall || !platform.component || port === OPEN_PORT) return undefined;
+  if (!platform?.firewall || !platform.component || port === platform.firewall.openPort) return undefined;
+  if (port === OPEN_PORT)
+    return `On ${platform.name}, a kubelet holds port ${port}. Use the component ${platform.component.name} instead of eks.`;
   return (
-    `On ${platform.name}, ${platform.firewall} usually keeps the API server from port ${port}. Open that port, or add ` +
+    `On ${platform.name}, ${platform.firewall.name} usually keeps the API server from port ${port}. Open that port, or add ` +
     `the component ${platform.component.name}: see "Platforms" in docs/install.md.`
   );
 }
@@ -103,16 +113,18 @@ export interface ClusterFacts {
 }
 
 export async function readClusterFacts(api: Connection, wantedNamespace: string | undefined): Promise<ClusterFacts> {
-  const [gitVersion, groups, namespaces] = await Promise.all([
+  const [gitVersion, groups, namespaces, fargateNodes] = await Promise.all([
     readKubernetesVersion(api),
     groupNames(api),
     listNamespaces(api, wantedNamespace),
+    listDecoded(api, NODE, unchecked, { labelSelector: "eks.amazonaws.com/compute-type=fargate" }),
   ]);
   const platform = recognisePlatform({
     gitVersion: typeof gitVersion === "string" ? gitVersion : "",
     host: api.client.server.hostname,
     groups,
     namespaces: Array.isArray(namespaces) ? namespaces : [],
+    hasFargateNodes: Array.isArray(fargateNodes) && fargateNodes.length > 0,
   });
   return { gitVersion, groups, namespaces, platform };
 }
