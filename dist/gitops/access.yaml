@@ -71,6 +71,8 @@ rules:
       - argoproj.io
     resources:
       - applications
+      - applicationsets
+      - appprojects
     verbs:
       - list
       - watch
@@ -78,6 +80,13 @@ rules:
       - kustomize.toolkit.fluxcd.io
     resources:
       - kustomizations
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
     verbs:
       - list
       - watch
@@ -169,6 +178,8 @@ rules:
       - argoproj.io
     resources:
       - applications
+      - applicationsets
+      - appprojects
     verbs:
       - list
       - watch
@@ -176,6 +187,13 @@ rules:
       - kustomize.toolkit.fluxcd.io
     resources:
       - kustomizations
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
     verbs:
       - list
       - watch

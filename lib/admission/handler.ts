@@ -41,6 +41,6 @@ export function createMutateHandler(context: Context): MutateHandler {
         );
     report(write, admission, clock.now() - began);
     reportShadow(write, admission);
-    return { patch: toPatch(admission.plan, request.object), warnings: admission.warnings };
+    return { patch: toPatch(admission.plan, request), warnings: admission.warnings };
   };
 }

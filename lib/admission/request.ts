@@ -46,7 +46,9 @@ export const toWrite = (request: AdmissionRequest, rules: Rules): Write => ({
   schedulerName: decodeScheduler(request.object).spec.schedulerName,
 });
 
+const mapOrAbsent = (json: unknown): object | undefined => (isRecord(json) ? json : undefined);
+
 /** Which maps an object has already: a JSON patch must create the others, and must not replace these. */
 export const decodeMaps = decoder({
-  metadata: { labels: isRecord, annotations: isRecord },
+  metadata: { labels: mapOrAbsent, annotations: mapOrAbsent },
 } satisfies ShapeOf<kind.Pod>);

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { STATEFUL_SET_SPEC } from "../lineage/links/stateful-set";
 import { queryKey, type Lookup, type Query } from "../lineage/reader";
 import { labelsToKeep, type Rules } from "../lineage/rules";
+import { APPLICATION_SPEC } from "../lineage/sources/deployer";
 import { failure, KIND_ABSENT } from "../object/failure";
 import { inLowerCase, type Identity } from "../object/identity";
 import { strings } from "../object/json";
@@ -9,6 +10,7 @@ import { metadataFields, specOf, toObject } from "../object/object";
 import type { Fields } from "../object/prune-json";
 import { sizeOf } from "../object/size";
 import { ObjectCache } from "./cache";
+import { needsList, selectObject } from "./select-object";
 import { SYSTEM_CLOCK, within, type Clock } from "../kube/clock";
 import { fetchObject, type Api } from "../kube/client/fetch-object";
 import { TIMED_OUT } from "../kube/client/reply";
@@ -69,7 +71,7 @@ export class CachedObjects {
 
   forget(namespace: string, target: Identity): void {
     for (const spelling of [target, inLowerCase(target)])
-      for (const spec of [undefined, STATEFUL_SET_SPEC.decode])
+      for (const spec of [undefined, STATEFUL_SET_SPEC.decode, APPLICATION_SPEC.decode])
         this.#cache.forget(queryKey({ namespace, target: spelling, spec }));
   }
 
@@ -85,17 +87,20 @@ export class CachedObjects {
     );
   }
 
-  async #load({ namespace, target, spec, optionalKind, askedBy }: Query): Promise<Lookup> {
+  async #load(query: Query): Promise<Lookup> {
+    const { namespace, target, spec, optionalKind, askedBy } = query;
     const { rules } = this.options;
     const [labels, whole] = [labelsToKeep(target, rules), spec !== undefined];
-    const fetched = await fetchObject(this.api, namespace, target, {
-      whole,
-      askedBy,
-      fields: this.#fieldsFor(labels, whole),
-    });
+    const fields = this.#fieldsFor(labels, whole);
+    const fetched = await (needsList(query)
+      ? selectObject(this.api, query, fields)
+      : fetchObject(this.api, namespace, target, { whole, askedBy, fields }));
     if (optionalKind && fetched === KIND_ABSENT) this.#absentAt.set(kindKey(target), this.#clock.now());
     if (fetched.status !== "found") return fetched;
-    const read = toObject(fetched.json, rules.annotations, { group: target.group, kind: fetched.resource.kind });
+    const read = toObject(fetched.json, rules.annotations, {
+      group: fetched.resource.group,
+      kind: fetched.resource.kind,
+    });
     const object = {
       ...read,
       labelManagers: undefined,

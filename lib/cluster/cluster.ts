@@ -1,9 +1,9 @@
 import { uniq } from "ramda";
 import type { Lookup, Query, Reader } from "../lineage/reader";
-import { rootKindsToRead } from "../lineage/rules";
+import { sourceKinds } from "../lineage/sources/table";
 import { failure, type Failure } from "../object/failure";
-import type { GroupKind, Identity } from "../object/identity";
-import { NAMESPACE, SCHEDULING_CLASS_KIND, WATCHED_OWNERS, type Resource } from "../object/kinds";
+import type { GroupKind } from "../object/identity";
+import { NAMESPACE, SCHEDULING_CLASS_KIND, SECRET, WATCHED_OWNERS, type Resource } from "../object/kinds";
 import { sizeOf } from "../object/size";
 import { RECENT_MS } from "./cache";
 import { CachedObjects, type CachedObjectsOptions } from "./cached-objects";
@@ -15,8 +15,8 @@ import { Discovery } from "../kube/client/discovery";
 import type { InformerContext } from "../kube/informer/informer";
 import { MemoryBudget } from "../kube/informer/memory-budget";
 import { toFailure } from "../kube/client/reply";
-import type { Change, ObjectName } from "../kube/informer/store";
 import { WatchedKind } from "./watched-kind";
+import { WatchedReleases } from "./watched-releases";
 
 /** Nearly every write needs one of these. A watch is fresh enough for them, where it is not for a grant. */
 const SETTINGS_KINDS: readonly Resource[] = [NAMESPACE, SCHEDULING_CLASS_KIND];
@@ -36,12 +36,6 @@ export interface ClusterOptions extends CachedObjectsOptions {
   readonly timeoutMs: number;
   readonly storeBytes?: number | undefined;
   readonly onHealth: (kind: string, error: Failure | undefined) => void;
-}
-
-/** The object that a change of a store is about, unless it is only the first list's. */
-export function changedObject(change: Change, { group, kind }: GroupKind): (Identity & ObjectName) | undefined {
-  if (change.type === "synced" || change.type === "listed") return undefined;
-  return { group, kind, namespace: change.namespace, name: change.name };
 }
 
 /** A long-running process's picture of its cluster: the common owners are watched, and the others are cached. */
@@ -73,20 +67,17 @@ export class Cluster implements InformerContext {
       { ...cacheOptions, ttlMs: Math.min(options.ttlMs, RECENT_MS), maxBytes: URGENT_CACHE_BYTES },
     );
     this.definitions = new LiveDefinitions(this);
-    this.watched = uniq([...SETTINGS_KINDS, ...WATCHED_OWNERS, ...rootKindsToRead(options.rules)]).map(
-      kind =>
-        new WatchedKind(this, {
-          kind,
-          role: "owner",
-          rules: options.rules,
-          clusterScoped: SETTINGS_KINDS.includes(kind),
-        }),
+    const { rules } = options;
+    this.watched = uniq([...SETTINGS_KINDS, ...WATCHED_OWNERS, ...sourceKinds(rules)]).map(kind =>
+      kind === SECRET
+        ? new WatchedReleases(this, rules)
+        : new WatchedKind(this, { kind, role: "owner", rules, clusterScoped: SETTINGS_KINDS.includes(kind) }),
     );
     for (const watched of this.watched) {
-      const { group, kind } = watched.kind;
+      const { group, kind } = watched.queriedAs;
       for (const spelling of [kind, kind.toLowerCase()]) this.#byKind.set(`${group}/${spelling}`, watched);
       watched.store.onChange(change => {
-        const changed = changedObject(change, watched.kind);
+        const changed = watched.targetOf(change);
         if (changed) for (const cache of [this.objects, this.#urgentObjects]) cache.forget(changed.namespace, changed);
       });
     }

@@ -7,11 +7,8 @@ export interface Part {
   readonly type?: string;
 }
 
+export const HELM_STORAGE_PART: Part = { fieldSelector: `type=${HELM_STORAGE_TYPE}`, type: HELM_STORAGE_TYPE };
+
 /** Metadata leaves out a Secret's type, so Helm's storage Secrets are listed apart to be known as such. */
 export const partsOf = (kind: GroupKind): readonly Part[] =>
-  isKind(kind, SECRET)
-    ? [
-        { fieldSelector: `type!=${HELM_STORAGE_TYPE}`, type: "other" },
-        { fieldSelector: `type=${HELM_STORAGE_TYPE}`, type: HELM_STORAGE_TYPE },
-      ]
-    : [{}];
+  isKind(kind, SECRET) ? [{ fieldSelector: `type!=${HELM_STORAGE_TYPE}`, type: "other" }, HELM_STORAGE_PART] : [{}];

@@ -1,10 +1,12 @@
 import { STATEFUL_SET_SPEC } from "../lineage/links/stateful-set";
 import type { Lookup, Query } from "../lineage/reader";
-import { isIgnored, labelsToKeep, labelsToKeepForRepair, rootKindsToRead, type Rules } from "../lineage/rules";
+import { isIgnored, labelsToKeep, labelsToKeepForRepair, type Rules } from "../lineage/rules";
+import { APPLICATION_SPEC, readsProjects } from "../lineage/sources/deployer";
+import { sourceKinds } from "../lineage/sources/table";
 import { MISSING, type Failure, type Missing } from "../object/failure";
-import { isKind } from "../object/identity";
+import { isKind, type GroupKind, type Identity } from "../object/identity";
 import { strings } from "../object/json";
-import { STATEFUL_SET, WATCHED_OWNERS, type Resource } from "../object/kinds";
+import { ARGOCD_APPLICATION, STATEFUL_SET, WATCHED_OWNERS, type Resource } from "../object/kinds";
 import { COZYSTACK_LABELS } from "../object/labels";
 import { MANAGED_FIELDS } from "../object/managed-fields";
 import { metadataFields, specOf, toObject, type LineageObject } from "../object/object";
@@ -17,7 +19,7 @@ import { listAll, type Listing, type ListOptions, type Page } from "../kube/clie
 import { collectionPath, type Served } from "../kube/client/paths";
 import { Informer, type InformerContext } from "../kube/informer/informer";
 import type { MemoryBudget } from "../kube/informer/memory-budget";
-import { decodeVersion, Store, type ObjectName } from "../kube/informer/store";
+import { decodeVersion, Store, type Change, type ObjectName } from "../kube/informer/store";
 import type { Part } from "./secret-parts";
 
 /** A watch that is down for longer may stay down, and then nothing would tell of a change. */
@@ -30,12 +32,25 @@ const COMMON_WORDS = [
   ...["name", "instance", "component", "version", "part-of", "managed-by"].map(name => `app.kubernetes.io/${name}`),
 ];
 
+/** The part of a spec that a watch keeps. */
+interface KeptSpec {
+  readonly decode: (spec: unknown) => unknown;
+  readonly fields: Fields;
+}
+
+function specToKeep(kind: GroupKind, rules: Rules): KeptSpec | undefined {
+  // A claim leads to its StatefulSet by that one's spec, and a sweep must not read each.
+  if (isKind(kind, STATEFUL_SET)) return STATEFUL_SET_SPEC;
+  return isKind(kind, ARGOCD_APPLICATION) && readsProjects(rules) ? APPLICATION_SPEC : undefined;
+}
+
 export interface WatchedKindOptions extends Part {
   readonly kind: Resource;
   /** An object that is to be labelled keeps more than an owner: the labels to correct, and who wrote them. */
   readonly role: "owner" | "labelled";
   readonly rules: Rules;
   readonly clusterScoped?: boolean;
+  readonly labelSelector?: string;
 }
 
 /** An object with what a patch of it needs. */
@@ -59,23 +74,23 @@ export class WatchedKind {
   readonly kind: Resource;
   readonly store: Store;
   readonly informer: Informer;
+  /** Objects of other namespaces may inherit from these. */
+  readonly isSource: boolean;
   readonly #fields: Fields;
   readonly #labels: Pick<ReadonlySet<string>, "has"> | undefined;
-  readonly #spec: typeof STATEFUL_SET_SPEC | undefined;
+  readonly #spec: KeptSpec | undefined;
 
   constructor(
     private readonly context: InformerContext & { readonly budget: MemoryBudget },
     private readonly options: WatchedKindOptions,
   ) {
-    const { kind, role, rules, type, fieldSelector } = options;
+    const { kind, role, rules, type, fieldSelector, labelSelector } = options;
     this.kind = kind;
     // An object that is to be labelled may have inherited labels of any name, so its labels are sorted out after parsing.
     const ownerLabels = role === "owner" ? labelsToKeep(kind, rules) : undefined;
     this.#labels = role === "owner" ? ownerLabels : labelsToKeepForRepair(kind, rules);
-    // An application may be in a namespace that is ignored, and pass its labels to others.
-    const isRoot = role === "owner" && rootKindsToRead(rules).includes(kind);
-    // A claim leads to its StatefulSet by that one's spec, and a sweep must not read each.
-    this.#spec = role === "owner" && isKind(kind, STATEFUL_SET) ? STATEFUL_SET_SPEC : undefined;
+    this.isSource = role === "owner" && sourceKinds(rules).includes(kind);
+    this.#spec = role === "owner" ? specToKeep(kind, rules) : undefined;
     this.#fields = {
       metadata: {
         ...metadataFields(rules.annotations, ownerLabels),
@@ -89,7 +104,8 @@ export class WatchedKind {
       type,
       budget: context.budget,
       parse: json => this.#parse(json),
-      ignores: namespace => !isRoot && namespace !== "" && isIgnored(namespace, rules),
+      // An application may be in a namespace that is ignored, and pass its labels to others.
+      ignores: namespace => !this.isSource && namespace !== "" && isIgnored(namespace, rules),
       packing: new Packing([
         ...COMMON_WORDS,
         ...rules.ownerLabels,
@@ -101,10 +117,23 @@ export class WatchedKind {
     this.informer = new Informer(context, {
       kind,
       fieldSelector,
+      labelSelector,
       whole: this.#spec !== undefined,
       fields: this.#fields,
       sink: this.store,
     });
+  }
+
+  /** The kind that a query names to get one of these objects. */
+  get queriedAs(): GroupKind {
+    return this.kind;
+  }
+
+  /** The target of the queries whose answer a change of the store alters, unless it is only the first list's. */
+  targetOf(change: Change): (Identity & ObjectName) | undefined {
+    if (change.type === "synced" || change.type === "listed") return undefined;
+    const { group, kind } = this.queriedAs;
+    return { group, kind, namespace: change.namespace, name: change.name };
   }
 
   /** Gives nothing if the store lacks the object, or has only its fingerprint. */
@@ -181,8 +210,15 @@ export class WatchedKind {
     return !spec || spec === this.#spec?.decode;
   }
 
-  #nameIn({ namespace, target }: Query): ObjectName {
+  protected storedName({ namespace, target }: Query): ObjectName {
     return { namespace: this.options.clusterScoped ? "" : namespace, name: target.name };
+  }
+
+  #nameIn(query: Query): ObjectName {
+    if (!query.anyOfKind) return this.storedName(query);
+    for (const namespace of this.store.namespaces())
+      for (const name of this.store.namesIn(namespace)) return { namespace, name };
+    return this.storedName(query);
   }
 
   #copyFor(query: Query): Lookup | undefined {

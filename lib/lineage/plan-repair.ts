@@ -12,7 +12,7 @@ import {
 import { isForeign, type LineageObject } from "../object/object";
 import { hidden, verdictOf, type Verdict } from "../visibility/verdict";
 import { DEFINITIONS, examine, unknown, type Attributed, type Finding, type Unowned } from "./examine";
-import { inherit, withInherited, type Inheritance } from "./inherit";
+import { inherit, type Inheritance } from "./inherit";
 import {
   cozystackLabels,
   disagreements,
@@ -25,6 +25,7 @@ import {
   planRoot,
   type Plan,
 } from "./plan";
+import { withInherited } from "./plan-inherited";
 import { withFreshness, type Reader } from "./reader";
 import type { Rules } from "./rules";
 import { namespaceOf, readNamespace, skipObject, type Skipped } from "./scope";

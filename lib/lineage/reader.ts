@@ -30,13 +30,17 @@ export interface Query {
   readonly optionalKind?: boolean | undefined;
   /** The namespace whose object asks, if that is not `namespace`. The read counts against its share. */
   readonly askedBy?: string | undefined;
+  /** Any object of the target's kind will do, in any namespace. */
+  readonly anyOfKind?: true | undefined;
 }
 
 const projections = new WeakMap<object, number>();
 let lastProjection = 0;
 
 /** Equal for queries that have the same answer. Two links that keep different parts of one spec must not share one. */
-export function queryKey({ namespace, target, spec }: Pick<Query, "namespace" | "target" | "spec">): string {
+export function queryKey(query: Pick<Query, "namespace" | "target" | "spec" | "anyOfKind">): string {
+  const { namespace, target, spec } = query;
+  if (query.anyOfKind) return `any ${target.kind}.${target.group}`;
   if (spec && !projections.has(spec)) projections.set(spec, ++lastProjection);
   return `${spec ? String(projections.get(spec)) : ""}/${namespace}/${keyOf(target)}`;
 }

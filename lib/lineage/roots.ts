@@ -12,10 +12,8 @@ import {
   ROOT_NAMESPACE,
 } from "../object/labels";
 import type { LineageObject } from "../object/object";
+import { HELM_RELEASE_RECORD } from "./helm-storage";
 import type { Hop } from "./trace";
-
-/** No API serves this kind. */
-export const HELM_RELEASE_RECORD = { group: "helm.sh", kind: "Release" };
 
 export const TRACKING_ID = "argocd.argoproj.io/tracking-id";
 const KUSTOMIZATION_NAME = "kustomize.toolkit.fluxcd.io/name";
@@ -42,7 +40,7 @@ export interface Path {
   readonly top: PathStep;
 }
 
-interface RootIdentity extends Identity {
+export interface RootIdentity extends Identity {
   /** Only where the object that names the root also says which namespace it is in. */
   readonly namespace?: string | undefined;
 }
@@ -79,21 +77,31 @@ function trackedBy(step: PathStep): Found | undefined {
   return application && namesItself ? named(step, ARGOCD_APPLICATION, application, namespace) : undefined;
 }
 
-/** One with a `targetNamespace`. The walk may not leave the namespace, so it is not read. */
+/** The HelmRelease of another namespace, which has a `targetNamespace`. The walk may not go there. */
 function foreignHelmReleaseOf({ object, top }: Path): Found | undefined {
   const { [FLUX_NAME]: name, [FLUX_NAMESPACE]: namespace } = top.object.labels;
   return name && namespace && namespace !== object.namespace ? named(top, HELM_RELEASE, name, namespace) : undefined;
 }
 
 /** Flux labels each object that a Kustomization applies. That is usually in another namespace, so it is not read. */
-function kustomizationOf({ top }: Path): Found | undefined {
+function kustomizationOf({ top }: Pick<Path, "top">): Found | undefined {
   const { [KUSTOMIZATION_NAME]: name, [KUSTOMIZATION_NAMESPACE]: namespace } = top.object.labels;
   return name ? named(top, KUSTOMIZATION, name, namespace) : undefined;
 }
 
-function helmReleaseOf({ object, top }: Path): Found | undefined {
+function helmReleaseOf({ object, top }: Pick<Path, "object" | "top">): Found | undefined {
   const { [RELEASE_NAME]: name, [RELEASE_NAMESPACE]: namespace } = top.object.annotations;
-  return name && namespace === object.namespace ? named(top, HELM_RELEASE_RECORD, name) : undefined;
+  if (!name || !namespace) return undefined;
+  if (object.namespace === undefined) return named(top, HELM_RELEASE_RECORD, name, namespace);
+  return namespace === object.namespace ? named(top, HELM_RELEASE_RECORD, name) : undefined;
+}
+
+/** Each application that an object's own labels and annotations name, whichever roots are enabled. */
+export function deployersOf(object: LineageObject): RootIdentity[] {
+  const top = { object, inferred: false };
+  const { [FLUX_NAME]: release, [FLUX_NAMESPACE]: namespace = object.namespace } = object.labels;
+  const byHelm = release ? named(top, HELM_RELEASE, release, namespace) : helmReleaseOf({ object, top });
+  return [byHelm, trackedBy(top), kustomizationOf({ top })].flatMap(found => found?.identity ?? []);
 }
 
 /** Such as a Crossplane composite. A Node owns its static Pods, but is no application. */

@@ -1,13 +1,6 @@
 import { partition } from "ramda";
 import { inLowerCase, isKind, type GroupKind } from "../object/identity";
-import {
-  ARGOCD_APPLICATION,
-  CLAIM,
-  HELM_RELEASE,
-  KUSTOMIZATION,
-  type LabelledKind,
-  type Resource,
-} from "../object/kinds";
+import { CLAIM, type LabelledKind } from "../object/kinds";
 import {
   APPLICATION_LABELS,
   INHERITED_PREFIX,
@@ -29,18 +22,34 @@ import { ANNOTATIONS_OF_ROOTS, LABELS_OF_ROOTS, type RootName } from "./roots";
 export const MODES = ["enforce", "shadow", "off"] as const;
 export type Mode = (typeof MODES)[number];
 
-/** The label `lineage.pepr.dev/inherited.NAME` gets the value of `key`. */
-export interface InheritedKey {
-  readonly name: string;
+/** Where an inherited value is looked for, in order of precedence. */
+export const SOURCE_NAMES = ["owners", "root", "release", "namespace", "parents"] as const;
+export type SourceName = (typeof SOURCE_NAMES)[number];
+
+/** The others must be asked for, as a new value can widen a firewall rule. */
+export const DEFAULT_SOURCES: readonly SourceName[] = ["owners", "root", "namespace"];
+
+/** The label or the annotation that is read. */
+export interface ValueKey {
   readonly key: string;
+  /** A label if absent. */
+  readonly annotation?: true | undefined;
 }
 
-export interface InheritedLabel {
+/** The label `lineage.pepr.dev/inherited.NAME` gets the value of `key`. */
+export interface InheritedKey extends ValueKey {
+  readonly name: string;
+}
+
+export interface InheritedLabel extends ValueKey {
   /** The label that is written. */
   readonly label: string;
-  /** The label that is read. */
-  readonly key: string;
 }
+
+export const toInheritedLabel = ({ name, ...read }: InheritedKey): InheritedLabel => ({
+  label: INHERITED_PREFIX + name,
+  ...read,
+});
 
 export interface RuleOptions {
   /** `enforce` if absent. */
@@ -53,6 +62,8 @@ export interface RuleOptions {
   readonly operatorLinks?: boolean;
   readonly links: readonly LinkDeclaration[];
   readonly inheritedLabels?: readonly InheritedKey[];
+  /** `owners`, `root` and `namespace` if absent. */
+  readonly inheritFrom?: readonly SourceName[];
   /** Where an Application is if its tracking id names no namespace. */
   readonly argocdNamespace?: string;
 }
@@ -70,6 +81,8 @@ export interface Rules {
   /** For an object whose owners include no controller and lead to no application. */
   readonly fallbackLink: Link | undefined;
   readonly inherited: readonly InheritedLabel[];
+  /** In order of precedence. */
+  readonly inheritFrom: readonly SourceName[];
   readonly argocdNamespace: string;
   /** Every annotation that these rules read or write: the second argument of `toObject`. */
   readonly annotations: ReadonlySet<string>;
@@ -97,7 +110,8 @@ export function createRules(options: Partial<RuleOptions> = {}): Rules {
     operatorLinks,
     links,
   } = { ...DEFAULT_RULE_OPTIONS, ...options };
-  const inherited = (options.inheritedLabels ?? []).map(({ name, key }) => ({ label: INHERITED_PREFIX + name, key }));
+  const inherited = (options.inheritedLabels ?? []).map(toInheritedLabel);
+  const [fromAnnotations, fromLabels] = partition(({ annotation }) => annotation === true, inherited);
   const declared = links.map(declaration => namedLink(`${declaration.source}:${declaration.key}`, declaration));
   const builtIn = [statefulSetLink, kruiseSetLink, certificateLink, clusterApiLink];
   const inferred = inferredLinks ? [...builtIn, ...declared, ...(operatorLinks ? OPERATOR_LINKS : [])] : [];
@@ -110,9 +124,10 @@ export function createRules(options: Partial<RuleOptions> = {}): Rules {
     inferredLinks: inferred,
     fallbackLink: inferredLinks ? sharedFluxLink : undefined,
     inherited,
+    inheritFrom: SOURCE_NAMES.filter(name => (options.inheritFrom ?? DEFAULT_SOURCES).includes(name)),
     argocdNamespace: options.argocdNamespace ?? ARGOCD_NAMESPACE,
     ownerLabels: new Set([
-      ...inherited.map(({ key }) => key),
+      ...fromLabels.map(({ key }) => key),
       ...APPLICATION_LABELS,
       ...NAMESPACE_LABELS,
       ...LABELS_OF_ROOTS,
@@ -121,6 +136,8 @@ export function createRules(options: Partial<RuleOptions> = {}): Rules {
     annotations: new Set([
       SCHEDULING_CLASS,
       ...ROOT_LABELS,
+      ...inherited.map(({ label }) => label),
+      ...fromAnnotations.map(({ key }) => key),
       ...ANNOTATIONS_OF_ROOTS,
       ...inferred.flatMap(link => link.annotations ?? []),
     ]),
@@ -136,16 +153,6 @@ export function labelsToKeepForRepair(kind: LabelledKind, rules: Rules): Pick<Re
   const labels = kind.selectors ? undefined : labelsToKeep(kind, rules);
   return labels && { has: key => labels.has(key) || isLineageLabel(key) };
 }
-
-const ROOT_OBJECTS = [
-  ["argocd", ARGOCD_APPLICATION],
-  ["kustomization", KUSTOMIZATION],
-  ["helmrelease", HELM_RELEASE],
-] as const;
-
-/** The kinds that labels are inherited from in other namespaces. */
-export const rootKindsToRead = ({ inherited, roots }: Rules): Resource[] =>
-  inherited.length === 0 ? [] : ROOT_OBJECTS.filter(([root]) => roots.has(root)).map(([, kind]) => kind);
 
 export const isIgnored = (namespace: string, { ignoredNamespaces, ignoredPattern }: Rules): boolean =>
   ignoredNamespaces.has(namespace) || (ignoredPattern?.test(namespace) ?? false);

@@ -1,7 +1,7 @@
 import { failure } from "../object/failure";
-import { isKind, keyOf, type Identity } from "../object/identity";
-import { HELM_STORAGE_TYPE, SECRET } from "../object/kinds";
+import { keyOf, type Identity } from "../object/identity";
 import type { LineageObject } from "../object/object";
+import { isHelmStorage } from "./helm-storage";
 import { claimedApplication, isProven } from "./links/application";
 import { capkLink } from "./links/capk";
 import { fluxLink } from "./links/flux";
@@ -29,11 +29,6 @@ function freshnessToTrust(arrival: Arrival, watched = false): Freshness | undefi
   const deadEnd = arrival.status === "followed" && arrival.hops.every(hop => hop.inferred || ended(hop));
   return deadEnd && !watched ? "recent" : undefined;
 }
-
-/** A metadata-only read leaves the type out, so Helm's naming scheme stands in for it. */
-const isHelmStorage = (object: LineageObject): boolean =>
-  isKind(object, SECRET) &&
-  (object.type ? object.type === HELM_STORAGE_TYPE : object.name.startsWith("sh.helm.release.v1."));
 
 const mayInfer = (object: LineageObject): boolean => object.namespace !== undefined && !isHelmStorage(object);
 

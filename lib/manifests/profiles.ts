@@ -1,4 +1,3 @@
-import { ROOT_NAMES } from "../lineage/roots";
 import type { Files } from "./files";
 import { kustomization, setting } from "./kustomize";
 
@@ -17,6 +16,6 @@ export const PROFILES: Files = {
   "trial/kustomization.yaml": profile(["shadow"]),
   "cozystack/kustomization.yaml": profile([]),
   "any-cluster/kustomization.yaml": profile(["default-namespace", "fail-open"], {
-    patches: [...setting("LINEAGE_ROOTS", ROOT_NAMES.join()), ...setting("LINEAGE_OPERATOR_LINKS", "on")],
+    patches: [...setting("LINEAGE_ROOTS", "all"), ...setting("LINEAGE_OPERATOR_LINKS", "on")],
   }),
 };

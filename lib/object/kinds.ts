@@ -58,6 +58,8 @@ export const SCHEDULING_CLASS_KIND: Required<Resource> = {
 
 export const HELM_RELEASE: Resource = { group: "helm.toolkit.fluxcd.io", kind: "HelmRelease", plural: "helmreleases" };
 export const ARGOCD_APPLICATION: Resource = { group: "argoproj.io", kind: "Application", plural: "applications" };
+export const APPLICATION_SET: Resource = { group: "argoproj.io", kind: "ApplicationSet", plural: "applicationsets" };
+export const APP_PROJECT: Resource = { group: "argoproj.io", kind: "AppProject", plural: "appprojects" };
 export const KUSTOMIZATION: Resource = {
   group: "kustomize.toolkit.fluxcd.io",
   kind: "Kustomization",

@@ -23,3 +23,5 @@ export function toLabelValue(value: string): string {
     .replace(/^[_.-]+|[_.-]+$/g, "");
   return stem ? `${stem}-${hash}` : hash;
 }
+
+export const looksShortened = (value: string): boolean => /(^|-)[0-9a-f]{10}$/.test(value);

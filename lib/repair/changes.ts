@@ -1,5 +1,4 @@
-import { changedObject, type Cluster } from "../cluster/cluster";
-import { rootKindsToRead, type Rules } from "../lineage/rules";
+import type { Cluster } from "../cluster/cluster";
 import { isKind } from "../object/identity";
 import { NAMESPACE } from "../object/kinds";
 import { getOrAdd } from "../object/maps";
@@ -12,15 +11,16 @@ export const EVERY_NAMESPACE = "";
 export class Changes {
   #changed = new Map<string, Set<string>>();
 
-  constructor({ watched, definitions }: Cluster, rules: Rules) {
-    for (const { store, kind } of watched) {
-      const isRoot = rootKindsToRead(rules).includes(kind);
+  constructor({ watched, definitions }: Cluster) {
+    for (const watch of watched) {
+      const { store, kind, isSource } = watch;
       store.onChange(change => {
         if (change.type === "synced") this.#add(EVERY_NAMESPACE, DEPENDENCY.nextList(kind));
-        const object = changedObject(change, kind);
+        if (change.type === "removed" && store.size === 0) this.#add(EVERY_NAMESPACE, DEPENDENCY.lastOf(kind));
+        const object = watch.targetOf(change);
         if (!object) return;
         this.#add(isKind(kind, NAMESPACE) ? object.name : object.namespace, DEPENDENCY.object(object));
-        if (isRoot) this.#add(EVERY_NAMESPACE, DEPENDENCY.root(object.namespace, object));
+        if (isSource) this.#add(EVERY_NAMESPACE, DEPENDENCY.root(object.namespace, object));
       });
     }
     let known = indexDefinitions([]);

@@ -54,7 +54,7 @@ export class RepairController {
   constructor(private readonly context: Context) {
     const { clock, cluster, rules, settings, metrics } = context;
     const writer = new Writer(cluster.client, clock, settings.repairRate);
-    this.#changes = new Changes(cluster, rules);
+    this.#changes = new Changes(cluster);
     this.#reporter = new Reporter(context, writer);
     this.#reconciler = new Reconciler(context, writer, this.#reporter, this.#walks);
     this.#queue = new WorkQueue({ clock, namespaceOf, urgent: PRIORITY.hide, work: this.#reconcile.bind(this) });

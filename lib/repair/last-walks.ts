@@ -62,7 +62,10 @@ export class LastWalks {
   }
 
   set(key: Key, walk: LastWalk): void {
-    const here = getOrAdd(this.#byNamespace, namespaceOf(key), () => ({ walks: new Map(), latest: walk }));
+    const here = getOrAdd(this.#byNamespace, namespaceOf(key), () => ({
+      walks: new Map<Key, LastWalk>(),
+      latest: walk,
+    }));
     const shared = isSameWalk(walk, here.latest) ? here.latest : walk;
     if (walk.dependencies !== EVERYTHING) here.latest = shared;
     this.#count(here.walks.get(key), -1);

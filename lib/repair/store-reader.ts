@@ -44,7 +44,8 @@ export class StoreReader implements Reader {
     const { target, namespace, askedBy } = query;
     const watch = this.cluster.watchOf(target);
     if (watch) {
-      this.#dependencies.add(askedBy ? DEPENDENCY.root(namespace, target) : DEPENDENCY.object(target));
+      if (query.anyOfKind) this.#dependencies.add(DEPENDENCY.lastOf(watch.kind));
+      else this.#dependencies.add(askedBy ? DEPENDENCY.root(namespace, target) : DEPENDENCY.object(target));
       const stored = watch.lastKnown(query);
       if (stored) return stored;
       if (this.whileListing === "wait" && watch.isListing(query)) {

@@ -1,3 +1,4 @@
+import { mapObjIndexed } from "ramda";
 import type { KubeClient, Request } from "../kube/client/client";
 import { sleep, type Clock } from "../kube/clock";
 import { METADATA, objectPath } from "../kube/client/paths";
@@ -9,6 +10,8 @@ import { failure, type Failure } from "../object/failure";
 import { strings } from "../object/json";
 import { FIELD_MANAGER } from "../object/managed-fields";
 import { allOf } from "../object/prune-json";
+
+type Written = { readonly status: "patched" | "outdated" } | Failure;
 
 /** A write passes through admission webhooks, which may take far longer than a read. */
 const WRITE_TIMEOUT_MS = 10_000;
@@ -38,11 +41,20 @@ export class Writer {
   }
 
   /** `outdated`: the object has changed, gone or been replaced since the plan was made. */
-  async patch(
+  async patch(item: Item, plan: Plan, purpose: "label" | "hide"): Promise<Written> {
+    const written = await this.#patch(item, plan, purpose);
+    const addsAnnotations = Object.values(plan.annotations).some(value => value !== null);
+    const isInvalid = written.status === "failed" && written.code === 422;
+    if (!isInvalid || !addsAnnotations || Object.keys(plan.labels).length === 0) return written;
+    // An object with no room for a shortened label's full value must still be labelled, and hidden.
+    return this.#patch(item, { ...plan, annotations: mapObjIndexed(() => null, plan.annotations) }, purpose);
+  }
+
+  async #patch(
     { resource, object, resourceVersion }: Item,
     { labels, removedLabels = [], annotations }: Plan,
     purpose: "label" | "hide",
-  ): Promise<{ readonly status: "patched" | "outdated" } | Failure> {
+  ): Promise<Written> {
     const removed = Object.fromEntries(removedLabels.map(key => [key, null]));
     const metadata = { uid: object.uid, resourceVersion, labels: { ...labels, ...removed }, annotations };
     const keys = Object.keys(metadata.labels);

@@ -1,6 +1,6 @@
 import { uniq } from "ramda";
 import type { LinkDeclaration } from "../lineage/links/named";
-import type { InheritedKey } from "../lineage/rules";
+import type { InheritedKey, ValueKey } from "../lineage/rules";
 import type { GroupKind } from "../object/identity";
 import type { LabelledKind } from "../object/kinds";
 import { isLabelKey } from "../object/label-value";
@@ -44,17 +44,33 @@ export const linkDeclaration: Parser<LinkDeclaration> = value => {
   return { from: from === "*" ? undefined : toGroupKind(from), source, key, to: toGroupKind(to) };
 };
 
+const ANNOTATION = /^annotation\s*:\s*/i;
+
+/** `KEY` or `annotation:KEY`. */
+export const valueKey: Parser<ValueKey> = value => {
+  const key = value.replace(ANNOTATION, "");
+  if (!isLabelKey(key))
+    throw new Expected("a label's key, such as team, or annotation:KEY, such as annotation:example.com/owner");
+  if (key === LAST_APPLIED) throw new Expected("a key that cannot hold a Secret's data");
+  return key === value ? { key } : { key, annotation: true };
+};
+
+export const spellKey = ({ key, annotation }: ValueKey): string => (annotation ? `annotation:${key}` : key);
+
+export const defaultName = ({ key }: ValueKey): string => key.slice(key.indexOf("/") + 1);
+
 const inheritedKey: Parser<InheritedKey> = value => {
   const [key = "", given, ...extra] = value
     .split("=")
     .map(part => part.trim())
     .reverse();
-  const name = given ?? key.slice(key.indexOf("/") + 1);
-  if (extra.length > 0 || !isLabelKey(key) || isInheritedLabel(key))
-    throw new Expected("a label's key, or NAME=KEY, such as team or cost=example.com/cost-center");
+  if (extra.length > 0) throw new Expected("KEY or NAME=KEY, such as team or cost=example.com/cost-center");
+  const read = valueKey(key);
+  if (isInheritedLabel(read.key)) throw new Expected("a key that lineage does not write itself");
+  const name = given ?? defaultName(read);
   if (!isLabelKey(INHERITED_PREFIX + name))
     throw new Expected(`one whose name makes a valid label after ${INHERITED_PREFIX}, of at most 53 characters`);
-  return { name, key };
+  return { name, ...read };
 };
 
 export const inheritedKeys: Parser<InheritedKey[]> = value => {

@@ -1,11 +1,14 @@
 // What an install is called and what it may do: the GitOps base is made from this, and `doctor` checks against it.
 import {
+  APP_PROJECT,
+  APPLICATION_SET,
   ARGOCD_APPLICATION,
   CRD,
   DEFINITION,
   KUSTOMIZATION,
   NAMESPACE,
   SCHEDULING_CLASS_KIND,
+  SECRET,
   WATCHED_OWNERS,
   type Resource,
 } from "../object/kinds";
@@ -36,15 +39,18 @@ export const FOLLOW_CLUSTER: Grant = {
 /** Without these the module reads each owner by itself, and polls for APIs that are not installed. */
 export const FOLLOW_OWNERS: Grant = { kinds: [...WATCHED_OWNERS, CRD], verbs: ["list", "watch"] };
 
-/** Used only with LINEAGE_INHERITED_LABELS, which must need no other manifests. */
-export const FOLLOW_ROOTS: Grant = { kinds: [ARGOCD_APPLICATION, KUSTOMIZATION], verbs: ["list", "watch"] };
+/** Used only while a source of inherited labels needs them. Turning one on must need no other manifests. */
+const FOLLOW_SOURCES: Grant = {
+  kinds: [ARGOCD_APPLICATION, APPLICATION_SET, APP_PROJECT, KUSTOMIZATION, SECRET],
+  verbs: ["list", "watch"],
+};
 
 /** An owner can be of any kind, and RBAC has no right to read metadata alone. */
 export const READ_GRANTS: readonly Grant[] = [
   { kinds: [{ group: "*", plural: "*" }], verbs: ["get"] },
   FOLLOW_CLUSTER,
   FOLLOW_OWNERS,
-  FOLLOW_ROOTS,
+  FOLLOW_SOURCES,
 ];
 
 /** Named one by one, because `*` in the core group would include `nodes/proxy` and `pods/exec`. */
@@ -180,7 +186,7 @@ export const LEAST_PRIVILEGE_READS: readonly Grant[] = [
   },
   FOLLOW_CLUSTER,
   FOLLOW_OWNERS,
-  FOLLOW_ROOTS,
+  FOLLOW_SOURCES,
 ];
 
 /** Under `least-privilege`, both accounts also get the rules of each ClusterRole that has this label set to "true". */

@@ -44,3 +44,12 @@ export const namespacePattern: Parser<string> = value => {
   if (/^[a-z0-9*]([a-z0-9*-]{0,61}[a-z0-9*])?$/.test(value)) return value;
   throw new Expected("a namespace's name, in which * matches any run of characters");
 };
+
+/** At least one of some words, or `all`. */
+export const someOf =
+  <T extends string>(words: readonly T[]): Parser<T[]> =>
+  value => {
+    const given = listOf(keyword<string>(...words, "all"))(value);
+    if (given.length === 0) throw new Expected(`at least one of ${words.join(", ")}, or all`);
+    return given.flatMap(word => words.filter(known => known === word || word === "all"));
+  };

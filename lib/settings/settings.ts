@@ -5,15 +5,18 @@ import { ROOT_NAMES } from "../lineage/roots";
 import {
   ARGOCD_NAMESPACE,
   DEFAULT_RULE_OPTIONS,
+  DEFAULT_SOURCES,
   MODES,
+  SOURCE_NAMES,
   type InheritedKey,
   type Mode,
   type RuleOptions,
+  type SourceName,
 } from "../lineage/rules";
 import { isKind } from "../object/identity";
 import { LABELLED_KINDS, type LabelledKind } from "../object/kinds";
 import { extraKind, inheritedKeys, linkDeclaration } from "./declarations";
-import { Expected, integer, keyword, listOf, namespaceName, namespacePattern, type Parser } from "./parsers";
+import { Expected, integer, keyword, listOf, namespaceName, namespacePattern, someOf, type Parser } from "./parsers";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -21,6 +24,7 @@ export interface Settings extends RuleOptions {
   readonly mode: Mode;
   readonly operatorLinks: boolean;
   readonly inheritedLabels: readonly InheritedKey[];
+  readonly inheritFrom: readonly SourceName[];
   readonly argocdNamespace: string;
   readonly port: number;
   /** Absent for every interface. */
@@ -42,12 +46,6 @@ const address: Parser<string> = value => {
   throw new Expected("an IP address, or localhost");
 };
 
-const roots: Parser<RuleOptions["roots"]> = value => {
-  const names = listOf(keyword(...ROOT_NAMES))(value);
-  if (names.length === 0) throw new Expected(`at least one of ${ROOT_NAMES.join(", ")}`);
-  return names;
-};
-
 const onOrOff: Parser<boolean> = value => keyword("on", "off")(value) === "on";
 
 const kinds: Parser<Settings["kinds"]> = value => uniqWith(isKind, [...LABELLED_KINDS, ...listOf(extraKind)(value)]);
@@ -65,8 +63,9 @@ const TABLE: { readonly [Field in keyof Settings]: Row<Settings[Field]> } = {
   operatorLinks: ["LINEAGE_OPERATOR_LINKS", onOrOff, false],
   argocdNamespace: ["LINEAGE_ARGOCD_NAMESPACE", namespaceName, ARGOCD_NAMESPACE],
   inheritedLabels: ["LINEAGE_INHERITED_LABELS", inheritedKeys, []],
+  inheritFrom: ["LINEAGE_INHERIT_FROM", someOf(SOURCE_NAMES), DEFAULT_SOURCES],
   links: ["LINEAGE_LINKS", listOf(linkDeclaration), DEFAULT_RULE_OPTIONS.links],
-  roots: ["LINEAGE_ROOTS", roots, DEFAULT_RULE_OPTIONS.roots],
+  roots: ["LINEAGE_ROOTS", someOf(ROOT_NAMES), DEFAULT_RULE_OPTIONS.roots],
   kinds: ["LINEAGE_EXTRA_KINDS", kinds, LABELLED_KINDS],
   repair: ["LINEAGE_REPAIR", keyword("on", "report", "off"), "on"],
   repairRate: ["LINEAGE_REPAIR_WRITES_PER_SECOND", integer(1, 100_000), 200],

@@ -169,6 +169,29 @@ describe.skipIf(!programs)("beside the real Argo CD", () => {
     expect(await ask(suite, "orphans -A")).toMatchObject({ code: 0, orphans: [] });
   });
 
+  test("a label on the app of apps, or else on the project, reaches every Pod", async () => {
+    const settings = { LINEAGE_INHERITED_LABELS: "team", LINEAGE_INHERIT_FROM: "all" };
+    const watcher = await suite.module.start("watcher", settings);
+    const label = (target, change) => suite.plane.kubectl(["label", target, "-n", "argocd", change]);
+    const teams = async () =>
+      (await live("Pod")).map(({ metadata }) => metadata.labels["lineage.pepr.dev/inherited.team"]);
+    for (const [target, change, team] of [
+      ["appproject/default", "team=platform", "platform"],
+      ["application/root", "team=retail", "retail"],
+      ["application/root", "team-", "platform"],
+      ["appproject/default", "team-", undefined],
+    ]) {
+      await label(target, change);
+      await until(async () => expect(new Set(await teams())).toEqual(new Set([team])));
+      const [{ value, applications }] = (await ask(suite, "apps -A --by team")).groups;
+      expect([value, applications.map(({ name }) => name)]).toEqual([
+        team ?? null,
+        expect.arrayContaining(["blog", "shop"]),
+      ]);
+    }
+    await watcher.stop();
+  });
+
   test("what has left Git with pruning off is not deployed, unless a workload still mounts it", async () => {
     await argo.commit({ "shop/exports.json": null, "shop/uploads.json": null });
     await argo.sync("shop", finishHooks);

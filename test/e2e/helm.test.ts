@@ -5,7 +5,7 @@ import { chartFiles, writeFiles } from "../harness/files.mjs";
 import { WORKLOAD_SPEC } from "../harness/kinds.mjs";
 import { installModule } from "../harness/module.mjs";
 import { lineageOf, manifest, rooted } from "../harness/objects.mjs";
-import { scratchFolder } from "../harness/processes.mjs";
+import { scratchFolder, until } from "../harness/processes.mjs";
 import { ask } from "../harness/questions.mjs";
 import { useCluster } from "../harness/suite.mjs";
 
@@ -22,17 +22,42 @@ const CHART = chartFiles([
     spec: { ...WORKLOAD_SPEC, template: { ...template, spec: { ...template.spec, volumes } } },
   }),
 ]);
+const [TEAM, COST] = ["team", "cost"].map(name => `lineage.pepr.dev/inherited.${name}`);
+const SETTINGS = { LINEAGE_INHERITED_LABELS: "team, cost", LINEAGE_INHERIT_FROM: "release" };
 const RELEASE = { group: "helm.sh", kind: "Release", name: "db" };
 
 describe.skipIf(!inject("programs").helm)("with the real Helm", () => {
   const suite = useCluster({ cozystack: false, install: false });
-  let chart;
+  let chart, module;
 
   beforeAll(async () => {
     chart = writeFiles(scratchFolder(), CHART);
     // This module does not use the proxy, which then records only the command's requests.
-    const module = await installModule(suite.plane, { gitops: profile("any-cluster") });
-    await module.register(await module.start("admission"));
+    module = await installModule(suite.plane, { gitops: profile("any-cluster") });
+    await module.register(await module.start("admission", SETTINGS));
+  });
+
+  test("the command that apps prints gives a release its team, and repair follows the next upgrade", async ({
+    tenant,
+  }) => {
+    const helm = (line, ...rest) => suite.plane.helm([...line.split(" "), ...rest, "-n", tenant.name]);
+    const claimHas = team =>
+      until(async () => expect((await tenant.list("PersistentVolumeClaim"))[0].metadata.labels[TEAM]).toBe(team));
+    const byTeam = async () => (await ask(suite, `apps --by team -n ${tenant.name}`)).groups;
+
+    await helm("install db --labels cost=42", chart);
+    expect(lineageOf((await tenant.list("PersistentVolumeClaim"))[0])).toMatchObject({ [COST]: "42" });
+    const watcher = await module.start("watcher", SETTINGS);
+    const [{ applications }] = await byTeam();
+    const [program, ...words] = applications[0].commands[0].replace("VALUE", "web").split(" ");
+    expect(program).toBe("helm");
+    await suite.plane.helm(words.map(word => (word === "CHART" ? chart : word)));
+    await claimHas("web");
+    expect((await byTeam())[0]).toMatchObject({ value: "web", applications: [RELEASE] });
+
+    await helm("upgrade db --labels team=data", chart);
+    await claimHas("data");
+    await watcher.stop();
   });
 
   for (const driver of ["secret", "configmap"])

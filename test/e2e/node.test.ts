@@ -35,7 +35,7 @@ test("a node whose harness is killed leaves no process, control group or file", 
     const { createMachine } = await import("${harness}/machine.mjs");
     const machine = createMachine((await (await import("${harness}/tools.mjs")).findNodeTools()).tools);
     machine.boot();
-    await machine.run("sh", "-c", "setsid sleep 1000 & test -z \\\\"$(ip route show default)\\\\"");
+    await machine.run("sh", "-c", 'setsid sleep 1000 & test -z "$(ip route show default)"');
     console.log(JSON.stringify(machine.leftovers));`;
   const child = launch(process.execPath, ["--input-type=module", "--eval", script], {
     log: path.join(scratchFolder(), "harness.log"),

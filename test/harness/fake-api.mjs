@@ -1,6 +1,7 @@
 // An API server behind the real client, for tests that move the clock, which a real server would not follow.
 import { PassThrough } from "node:stream";
 import { mergeDeepRight, omit } from "ramda";
+import { parseLabelSelector } from "../../lib/cli/source/label-selector";
 import { KubeClient } from "../../lib/kube/client/client";
 import { collectionPath, crdOf, KINDS, rowOf } from "./kinds.mjs";
 
@@ -9,12 +10,12 @@ const LIMITS = { limits: { total: 48, perFlow: 16 }, urgentLimits: { total: 24, 
 const PATH = /^\/(?:api|apis\/([^/]+))(?:\/([^/]+))?(?:\/namespaces\/([^/]+)(?=\/))?(?:\/([^/]+))?(?:\/([^/]+))?$/;
 
 function matcher(query) {
-  const [, key, values] = /^(\S+) in \((.*)\)$/.exec(query.get("labelSelector") ?? "") ?? [];
+  const selector = parseLabelSelector(query.get("labelSelector") ?? undefined);
   const terms = [...(query.get("fieldSelector") ?? "").matchAll(/([^,!=]+)(!?=)([^,]+)/g)];
   return object => {
     const fields = { type: object.type ?? "Opaque", "metadata.namespace": object.metadata.namespace };
     return (
-      (!key || values.split(",").includes(object.metadata.labels?.[key])) &&
+      (selector?.matches(object.metadata.labels ?? {}) ?? true) &&
       terms.every(([, field, operator, value]) => (fields[field] === value) === (operator === "="))
     );
   };

@@ -39,6 +39,8 @@ const TABLE = {
   HelmRelease: custom("helm.toolkit.fluxcd.io/v2"),
   Kustomization: custom("kustomize.toolkit.fluxcd.io/v1"),
   Application: custom("argoproj.io/v1alpha1"),
+  ApplicationSet: custom("argoproj.io/v1alpha1"),
+  AppProject: custom("argoproj.io/v1alpha1"),
   ApplicationDefinition: custom("cozystack.io/v1alpha1", { global: true }),
   SchedulingClass: custom("cozystack.io/v1alpha1", { global: true, plural: "schedulingclasses" }),
   WorkloadMonitor: custom("cozystack.io/v1alpha1"),

@@ -43,6 +43,20 @@ export const helmAnnotations = (name, namespace) => ({
   "meta.helm.sh/release-namespace": namespace,
 });
 
+/** The name and the options of the Secret in which Helm stores one revision. */
+export const helmRevision = (name, version, labels) => [
+  `sh.helm.release.v1.${name}.v${version}`,
+  {
+    type: "helm.sh/release.v1",
+    labels: { owner: "helm", name, version: String(version), status: "deployed", ...labels },
+  },
+];
+
+export const kustomizationLabels = (name, namespace) => ({
+  "kustomize.toolkit.fluxcd.io/name": name,
+  "kustomize.toolkit.fluxcd.io/namespace": namespace,
+});
+
 /** What Argo CD writes on an object that it applies. `resource` is `GROUP/KIND`. */
 export const argocdAnnotations = (application, resource, namespace, name) => ({
   "argocd.argoproj.io/tracking-id": `${application}:${resource}:${namespace}/${name}`,

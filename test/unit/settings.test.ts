@@ -20,6 +20,7 @@ test("the defaults are those of the docs", () => {
     inferredLinks: true,
     operatorLinks: false,
     inheritedLabels: [],
+    inheritFrom: ["owners", "root", "namespace"],
     argocdNamespace: "argocd",
     links: [],
     roots: ["cozystack"],
@@ -102,7 +103,10 @@ test.each([
   ["LINEAGE_INHERITED_LABELS", "=team", "makes a valid label"],
   ["LINEAGE_INHERITED_LABELS", "x".repeat(54), "at most 53"],
   ["LINEAGE_INHERITED_LABELS", "a.example/team, b.example/team", "each name once"],
-  ["LINEAGE_INHERITED_LABELS", "a=lineage.pepr.dev/inherited.a", "NAME=KEY"],
+  ["LINEAGE_INHERITED_LABELS", "a=lineage.pepr.dev/inherited.a", "does not write itself"],
+  ["LINEAGE_INHERITED_LABELS", "annotation:kubectl.kubernetes.io/last-applied-configuration", "a Secret's data"],
+  ["LINEAGE_INHERIT_FROM", "parent", "owners, root, release, namespace, parents, all"],
+  ["LINEAGE_INHERIT_FROM", "", "at least one"],
 ])("%s=%j is refused, with what it takes", (name, value, hint) => {
   expect(() => readSettings({ [name]: value })).toThrow(`${name} is ${JSON.stringify(value)}, but it takes`);
   expect(() => readSettings({ [name]: value })).toThrow(hint);

@@ -21,7 +21,7 @@ patches:
               - name: server
                 env:
                   - name: LINEAGE_ROOTS
-                    value: cozystack,flux,helmrelease,argocd,kustomization,helm,cluster-owner,owner,self
+                    value: all
   - patch: |
       apiVersion: apps/v1
       kind: Deployment
@@ -35,7 +35,7 @@ patches:
               - name: watcher
                 env:
                   - name: LINEAGE_ROOTS
-                    value: cozystack,flux,helmrelease,argocd,kustomization,helm,cluster-owner,owner,self
+                    value: all
   - patch: |
       apiVersion: apps/v1
       kind: Deployment

@@ -31,7 +31,10 @@ export const addGlobalFlags = (program: Command): Command =>
 export const addSourceFlags = (command: Command): Command =>
   command
     .option("-f, --filename <path>", "read a file, a folder or - (stdin) instead of a cluster; repeatable", repeated)
-    .option("--roots <list>", `what counts as an application, as in LINEAGE_ROOTS: any of ${ROOT_NAMES.join(", ")}`);
+    .option(
+      "--roots <list>",
+      `what counts as an application, as in LINEAGE_ROOTS: all, or any of ${ROOT_NAMES.join(", ")}`,
+    );
 
 export const addScanFlags = (command: Command): Command =>
   addSourceFlags(command)

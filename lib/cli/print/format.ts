@@ -22,6 +22,10 @@ export const describeWithGroup = (object: Identity): string => describe({ ...obj
 /** An empty value would otherwise look like an absent one. */
 export const labelValue = (value: string | null): string => (value === "" ? '""' : (value ?? "-"));
 
+/** A line that a POSIX shell splits into exactly these words. */
+export const shellCommand = (words: readonly string[]): string =>
+  words.map(word => (/^\w[\w./=:,@+-]*$|^-[\w-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+
 /** Why lineage leaves an object alone. */
 export type SkipReason = Skip | "other-kind";
 

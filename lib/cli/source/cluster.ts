@@ -98,7 +98,7 @@ async function typeOf(api: Connection, target: Identity): Promise<string | undef
 }
 
 export function clusterSource(api: Connection, chosen: SourceSettings): Source {
-  const rules = widestRules(chosen.settings);
+  const rules = widestRules(chosen);
   const objects = new CachedObjects(api, { ttlMs: CACHE_MS, rules });
   return {
     ...chosen,
@@ -114,6 +114,7 @@ export function clusterSource(api: Connection, chosen: SourceSettings): Source {
       }),
     },
     lacksDefinition: () => false,
+    lacksKind: () => false,
     covers: () => true,
     hasNamespace: async name =>
       (await objects.get({ namespace: "", target: { ...NAMESPACE, name }, freshness: "any" })).status !== "missing",

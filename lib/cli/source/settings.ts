@@ -8,6 +8,7 @@ import type { Failure, Missing } from "../../object/failure";
 import type { Identity } from "../../object/identity";
 import { strings } from "../../object/json";
 import { CONFIG_MAP } from "../../object/kinds";
+import { defaultName } from "../../settings/declarations";
 import { readSettings, SettingsError, type Environment, type Settings } from "../../settings/settings";
 import type { ClusterFlags } from "../connect/kubeconfig";
 import { CliError } from "../errors";
@@ -80,8 +81,8 @@ export async function readEnvironment(deployment: unknown, get: GetModuleObject)
 export interface SourceFlags extends ClusterFlags {
   readonly filename?: readonly string[] | undefined;
   readonly roots?: string | undefined;
-  /** A label to read of every object, beside those of the settings. */
-  readonly by?: string | undefined;
+  /** A key to read of every object, beside those of the settings. */
+  readonly readKey?: string | undefined;
   /** Keeps the content of a dump's objects, as stdin cannot be read again. */
   readonly withContent?: boolean;
 }
@@ -90,17 +91,31 @@ export interface SourceSettings {
   readonly settings: Settings;
   /** Whether the flag, the environment or the installed module names the roots. */
   readonly rootsAreSet: boolean;
+  /** The same for the sources of inherited labels. */
+  readonly sourcesAreSet: boolean;
+  readonly readKey?: string | undefined;
 }
 
 /** The flag overrides the process's variables, and those the installed module's. */
-export function settingsFor({ roots, by }: SourceFlags, host: Host, installed?: ModuleEnvironment): SourceSettings {
+export function settingsFor(
+  { roots, readKey }: SourceFlags,
+  host: Host,
+  installed?: ModuleEnvironment,
+): SourceSettings {
   if (installed?.unread.length)
     printMessage(host, "note", `the installed module's settings were read without ${installed.unread.join(", ")}`);
-  const environment = { ...installed?.environment, ...host.env, ...(roots !== undefined && { LINEAGE_ROOTS: roots }) };
+  const environment: Environment = {
+    ...installed?.environment,
+    ...host.env,
+    ...(roots !== undefined && { LINEAGE_ROOTS: roots }),
+  };
   try {
-    const settings = readSettings(environment);
-    const inheritedLabels = [...settings.inheritedLabels, ...(by ? [{ name: by, key: by }] : [])];
-    return { settings: { ...settings, inheritedLabels }, rootsAreSet: environment.LINEAGE_ROOTS !== undefined };
+    return {
+      settings: readSettings(environment),
+      rootsAreSet: environment.LINEAGE_ROOTS !== undefined,
+      sourcesAreSet: environment.LINEAGE_INHERIT_FROM !== undefined,
+      readKey,
+    };
   } catch (error) {
     if (!(error instanceof SettingsError)) throw error;
     throw new CliError(roots === undefined ? error.message : error.message.replace(/^LINEAGE_ROOTS/, "--roots"));
@@ -109,6 +124,11 @@ export function settingsFor({ roots, by }: SourceFlags, host: Host, installed?: 
 
 export const deploymentNamed = (name: string): Identity => ({ group: "apps", kind: "Deployment", name });
 
-/** Every root and link that a command may use. A source keeps what these read, so that one reader serves all. */
-export const widestRules = (settings: Settings): Rules =>
-  createRules({ ...settings, roots: ROOT_NAMES, operatorLinks: true });
+export const EVERY_ROOT = { roots: ROOT_NAMES, operatorLinks: true } as const;
+
+/** Every root, link and key that a command may use. A source keeps what these read, so that one reader serves all. */
+export function widestRules({ settings, readKey: key }: SourceSettings): Rules {
+  const read = key ? [{ key }, { key, annotation: true as const }] : [];
+  const asked = read.map(one => ({ ...one, name: defaultName(one) }));
+  return createRules({ ...settings, ...EVERY_ROOT, inheritedLabels: [...settings.inheritedLabels, ...asked] });
+}

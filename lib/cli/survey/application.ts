@@ -16,7 +16,7 @@ export const DEPLOYER_ROOTS: readonly RootName[] = ["helmrelease", "argocd", "ku
 
 /** `namespace` is that of an object of the root. */
 export const locateRoot = (root: Omit<Root, "inferred">, namespace: string | undefined): Application => ({
-  ...locate(ELSEWHERE.includes(root.root) ? root : { ...root, namespace }),
+  ...locate(ELSEWHERE.includes(root.root) ? root : { ...root, namespace: namespace ?? root.namespace }),
   root: root.root,
 });
 

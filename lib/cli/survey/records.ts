@@ -1,4 +1,5 @@
 // Whether an application of a deploy tool exists, by its own record. The objects that it left behind prove nothing.
+import { newestRevision, revisionOf } from "../../lineage/helm-storage";
 import type { Failure } from "../../object/failure";
 import type { GroupKind } from "../../object/identity";
 import { CONFIG_MAP, SECRET } from "../../object/kinds";
@@ -14,8 +15,6 @@ export type RecordState =
 
 const UNCHECKED = { status: "unchecked" } as const;
 
-const HELM_STORAGE_NAME = /^sh\.helm\.release\.v1\.(.+)\.v(\d+)$/;
-
 /** The objects of one kind, by name. */
 type Index = ReadonlyMap<string, readonly ListedObject[]>;
 
@@ -26,7 +25,6 @@ function indexBy(objects: readonly ListedObject[], keyFor: (object: ListedObject
 }
 
 const releaseKey = (namespace: string | null | undefined, name = ""): string => `${namespace ?? ""}/${name}`;
-const revisionOf = ({ name }: ListedObject): number => Number(HELM_STORAGE_NAME.exec(name)?.[2]);
 
 /** A tracking id leaves out the namespace in which Argo CD itself runs. */
 const isBesideController = ({ namespace, details }: ListedObject): boolean =>
@@ -83,7 +81,7 @@ export class Records {
     const index = await getOrAdd(this.#indexes, "Helm", () => this.#listHelmStorage());
     if ("status" in index) return this.#limit(`could not list Helm's storage (${index.detail})`, index);
 
-    const record = index.get(releaseKey(namespace, name))?.toSorted((a, b) => revisionOf(b) - revisionOf(a))[0];
+    const record = newestRevision(name, index.get(releaseKey(namespace, name)) ?? []);
     // `helm uninstall --keep-history` only marks the last revision.
     if (record && record.labels.status !== "uninstalled") return { status: "exists", record };
     if (!record && !this.source.covers(SECRET, namespace ?? ""))
@@ -93,7 +91,7 @@ export class Records {
 
   async #listHelmStorage(): Promise<Index | Failure> {
     const { namespace } = this;
-    const isStorage = ({ name }: ListedObject): boolean => HELM_STORAGE_NAME.test(name);
+    const isStorage = ({ name }: ListedObject): boolean => revisionOf(name) !== undefined;
     const secrets = await this.#list(SECRET, { namespace }, isStorage);
     if (!Array.isArray(secrets)) return secrets;
     const configMaps = await this.#list(
@@ -102,9 +100,7 @@ export class Records {
       isStorage,
     );
     if (!Array.isArray(configMaps)) return configMaps;
-    return indexBy([...secrets, ...configMaps], one =>
-      releaseKey(one.namespace, HELM_STORAGE_NAME.exec(one.name)?.[1]),
-    );
+    return indexBy([...secrets, ...configMaps], one => releaseKey(one.namespace, revisionOf(one.name)?.release));
   }
 
   async #list(

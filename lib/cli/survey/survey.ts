@@ -4,9 +4,9 @@ import { examine, type Finding } from "../../lineage/examine";
 import { describeFailure } from "../../lineage/messages";
 import { queryKey, type Lookup, type Query, type Reader } from "../../lineage/reader";
 import { ROOT_NAMES } from "../../lineage/roots";
-import { createRules, type Rules } from "../../lineage/rules";
+import { createRules, SOURCE_NAMES, type Rules } from "../../lineage/rules";
 import { isKind, type GroupKind } from "../../object/identity";
-import { DEFINITION } from "../../object/kinds";
+import { DEFINITION, HELM_RELEASE } from "../../object/kinds";
 import { getOrAdd } from "../../object/maps";
 import type { LineageObject } from "../../object/object";
 import type { ClusterFlags } from "../connect/kubeconfig";
@@ -14,9 +14,10 @@ import { CliError } from "../errors";
 import type { Host } from "../host";
 import { createProgress, printMessage } from "../print/terminal";
 import { parseLabelSelector } from "../source/label-selector";
-import { widestRules, type SourceFlags } from "../source/settings";
-import type { ListedObject, ListQuery, Source } from "../source/source";
+import { EVERY_ROOT, type SourceFlags } from "../source/settings";
+import type { KnownKind, ListedObject, ListQuery, Source } from "../source/source";
 import { isView } from "../source/views";
+import { AssumedReleases } from "./assumed-releases";
 import { Gaps } from "./gaps";
 import { LabelTracking } from "./label-tracking";
 import { Records } from "./records";
@@ -27,6 +28,9 @@ const WALKS_AT_ONCE = 20;
 
 const OTHER_ROOTS = ROOT_NAMES.filter(name => name !== "cozystack");
 
+export const RELEASES_ASSUMED =
+  "the dump has no HelmReleases, so each one that Flux's labels name is taken to exist; add `kubectl get helmreleases -A -o yaml`";
+
 export interface SurveyFlags extends SourceFlags {
   readonly allNamespaces?: boolean;
   readonly selector?: string;
@@ -35,6 +39,8 @@ export interface SurveyFlags extends SourceFlags {
 export interface Scan extends ListQuery {
   /** The labelled kinds, if absent. */
   readonly kinds?: readonly GroupKind[];
+  /** Takes the kinds that the user may not list, which are then no gap. */
+  readonly onForbidden?: ((kind: GroupKind) => void) | undefined;
 }
 
 /** Reads each owner once, so that all objects get the same answer about it. */
@@ -73,9 +79,10 @@ export class Survey {
   readonly reader: OnceReader;
   readonly records: Records;
   readonly #labelTracking = new LabelTracking();
+  readonly #assumed: AssumedReleases | undefined;
   /** What says which application an object belongs to. */
   readonly rules: Rules;
-  /** What says which labels the module writes. It has only the roots that are set. */
+  /** What says which labels the module writes. It has only the roots and the sources that are set. */
   readonly module: ModuleView;
 
   private constructor(
@@ -85,10 +92,19 @@ export class Survey {
     readonly scope: Pick<ListQuery, "namespace" | "selector">,
     private readonly host: Host,
   ) {
-    this.reader = new OnceReader(source.reader);
+    const { settings, rootsAreSet, sourcesAreSet } = source;
+    this.rules = createRules({
+      ...settings,
+      ...(!rootsAreSet && !cozystack && EVERY_ROOT),
+      ...(!sourcesAreSet && { inheritFrom: SOURCE_NAMES }),
+    });
+    // What a HelmRelease says of a Cozystack application cannot be assumed.
+    const { roots } = this.rules;
+    const assumes = source.lacksKind(HELM_RELEASE) && (roots.has("flux") || !roots.has("cozystack"));
+    this.#assumed = assumes ? new AssumedReleases(source.reader) : undefined;
+    this.reader = new OnceReader(this.#assumed ?? source.reader);
     this.records = new Records(source, scope.namespace);
-    this.module = { source, reader: this.reader, rules: createRules(source.settings) };
-    this.rules = source.rootsAreSet || cozystack ? this.module.rules : widestRules(source.settings);
+    this.module = { source, reader: assumes ? source.reader : this.reader, rules: createRules(settings) };
     for (const message of source.unread) this.gaps.add({ type: "input", message });
   }
 
@@ -107,20 +123,24 @@ export class Survey {
     return `Cozystack was not found, and no other root is enabled. Try --roots ${OTHER_ROOTS.join(",")}`;
   }
 
-  /** The labelled kinds, or with `all` every namespaced kind that can be listed. */
-  async kinds(all = false): Promise<readonly GroupKind[]> {
-    if (!all) return this.source.settings.kinds;
+  /** Whether a walk has taken Flux's labels at their word. */
+  get assumedReleases(): boolean {
+    return this.#assumed?.used ?? false;
+  }
+
+  /** Every kind that can be listed. */
+  async allKinds(): Promise<KnownKind[]> {
     const { kinds, unread } = await this.source.kinds();
     for (const { message } of unread.filter(group => !isView(group))) {
       printMessage(this.host, "note", message);
       this.gaps.add({ type: "input", message });
     }
-    return kinds.filter(kind => kind.namespaced && kind.listable && !isView(kind));
+    return kinds.filter(kind => kind.listable && !isView(kind));
   }
 
   /** Visits every object of some kinds, a few at once. It is limited to the scope, unless `scan` says otherwise. */
   async scan(scan: Scan, visit: (object: ListedObject) => Promise<void>): Promise<void> {
-    const { kinds = this.source.settings.kinds, ...query } = { ...this.scope, ...scan };
+    const { kinds = this.source.settings.kinds, onForbidden, ...query } = { ...this.scope, ...scan };
     const { namespace } = query;
     // Otherwise a mistyped namespace would pass for an empty one.
     if (namespace && !(await this.source.hasNamespace(namespace)))
@@ -140,7 +160,8 @@ export class Survey {
           done += objects.length;
           progress.show(kind.kind, done, remaining === undefined ? undefined : done + remaining);
         });
-        if (failure) this.gaps.add({ type: "list", kind, namespace, failure });
+        if (failure?.cause === "forbidden" && onForbidden) onForbidden(kind);
+        else if (failure) this.gaps.add({ type: "list", kind, namespace, failure });
       }
     } finally {
       progress.clear();
@@ -156,7 +177,8 @@ export class Survey {
 
   /** Says on stderr what limits the result. */
   async printNotes(): Promise<void> {
-    for (const advice of [this.adviseOnRoots(this.rules), await this.#labelTracking.advise(this.records)])
+    const assumed = this.assumedReleases && RELEASES_ASSUMED;
+    for (const advice of [this.adviseOnRoots(this.rules), assumed, await this.#labelTracking.advise(this.records)])
       if (advice) printMessage(this.host, "note", advice);
     this.gaps.print(this.host);
   }

@@ -48,6 +48,8 @@ function objectsOf(namespace) {
   return {
     namespaces: () => [{ name: namespace, namespace: undefined }],
     helmreleases: () => each((name, application) => ({ name, labels: applicationLabels("Postgres", application) })),
+    applications: () => each(name => ({ name })),
+    kustomizations: () => [{ name: "apps" }],
     deployments: () => each(name => ({ name, ...ofChart(name) })),
     replicasets: () =>
       each(release => ({
@@ -98,8 +100,8 @@ export async function startLargeCluster(tls, namespaces) {
     if (plural === "applicationdefinitions") return { metadata, items: definitions };
     const source = query.get("fieldSelector")?.startsWith("type=") ? "helmStorage" : plural;
     if (namespace) return { metadata, items: itemsOf(source, namespace) };
-    // The only selector asks for what is visible, and only the applications' Secrets are.
-    if (query.has("labelSelector") && source !== "secrets") return { metadata, items: [] };
+    // One selector asks for what is visible, and only the applications' Secrets are. The other takes all of Helm's storage.
+    if (query.get("labelSelector")?.includes("tenantresource") && source !== "secrets") return { metadata, items: [] };
     const items = [];
     let next = Number(query.get("continue"));
     while (next < namespaces && items.length < Number(query.get("limit")))

@@ -166,6 +166,8 @@ rules:
       - argoproj.io
     resources:
       - applications
+      - applicationsets
+      - appprojects
     verbs:
       - list
       - watch
@@ -173,6 +175,13 @@ rules:
       - kustomize.toolkit.fluxcd.io
     resources:
       - kustomizations
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
     verbs:
       - list
       - watch
@@ -344,6 +353,8 @@ rules:
       - argoproj.io
     resources:
       - applications
+      - applicationsets
+      - appprojects
     verbs:
       - list
       - watch
@@ -351,6 +362,13 @@ rules:
       - kustomize.toolkit.fluxcd.io
     resources:
       - kustomizations
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
     verbs:
       - list
       - watch

@@ -1,22 +1,30 @@
 import { InvalidArgumentError, Option } from "commander";
+import { uniq } from "ramda";
+import { toInheritedLabel, type InheritedKey, type InheritedLabel, type ValueKey } from "../../../lineage/rules";
 import { NAMESPACE } from "../../../object/kinds";
-import { isLabelKey } from "../../../object/label-value";
-import { statusOf } from "../../errors";
+import { defaultName, spellKey, valueKey } from "../../../settings/declarations";
+import { Expected } from "../../../settings/parsers";
+import { CliError, statusOf } from "../../errors";
 import type { Host } from "../../host";
 import { DATA_FORMATS, isDataFormat, renderData } from "../../print/data";
+import { count } from "../../print/format";
 import { printMessage, renderLines } from "../../print/terminal";
 import { withSurvey, type Survey, type SurveyFlags } from "../../survey/survey";
 import { addScanFlags, outputFlag, ROOTS_HELP, type CommandDefinition, type CommandResult } from "../command";
+import { toCsv } from "./csv";
+import { Groups } from "./groups";
 import { sumApplications } from "./report";
-import { toCsv, toText } from "./text";
+import { toText } from "./text";
 
 const HELP = `
 Examples:
   pepr-lineage apps -n shop
   pepr-lineage apps -A --sort-by memory
-  pepr-lineage apps -A --by team
+  pepr-lineage apps -A --by team --expand
+  pepr-lineage apps -A --by annotation:example.com/owner
   pepr-lineage apps -A -o csv > applications.csv
 ${ROOTS_HELP}
+--by uses every source unless LINEAGE_INHERIT_FROM is set.
 
 Exit status:
   0  the table is complete
@@ -27,14 +35,37 @@ const FORMATS = ["text", ...DATA_FORMATS, "csv"] as const;
 const SORT_KEYS = ["cpu", "memory", "storage", "objects", "name"] as const;
 
 interface AppsOptions extends SurveyFlags {
+  readonly by?: readonly ValueKey[];
+  readonly expand?: boolean;
   readonly sortBy: (typeof SORT_KEYS)[number];
   readonly output: (typeof FORMATS)[number];
 }
 
-function parseKey(key: string): string {
-  if (!isLabelKey(key))
-    throw new InvalidArgumentError("It takes a label's key, such as team or example.com/cost-center.");
-  return key;
+function parseKey(text: string, earlier: readonly ValueKey[] = []): ValueKey[] {
+  try {
+    return [...earlier, valueKey(text)];
+  } catch (error) {
+    throw error instanceof Expected ? new InvalidArgumentError(`It takes ${error.message}.`) : error;
+  }
+}
+
+/** A name of LINEAGE_INHERITED_LABELS stands for its key. The label is where an object left behind has its value. */
+function resolveKey(given: ValueKey, known: readonly InheritedKey[]): InheritedLabel {
+  const typed = spellKey(given);
+  const setting = known.find(({ name }) => name === typed) ?? known.find(one => spellKey(one) === typed);
+  const isTaken = known.some(({ name }) => name === defaultName(given));
+  return toInheritedLabel(setting ?? { ...given, name: isTaken ? `of ${typed}` : defaultName(given) });
+}
+
+function printHint({ wanted, otherKey, withOtherKey }: Groups, host: Host): void {
+  if (withOtherKey === 0) return;
+  const place = otherKey.annotation ? "an annotation" : "a label";
+  const objects = count(withOtherKey, "object");
+  printMessage(
+    host,
+    "note",
+    `${objects} with no ${spellKey(wanted)} would get it from ${place}; try --by ${spellKey(otherKey)}`,
+  );
 }
 
 function printLimits({ records, source }: Survey, key: string | undefined, host: Host): void {
@@ -47,16 +78,20 @@ function printLimits({ records, source }: Survey, key: string | undefined, host:
 }
 
 async function apps(survey: Survey, options: AppsOptions, host: Host): Promise<CommandResult> {
-  const { output, sortBy } = options;
+  const { output, sortBy, expand = false } = options;
   const by = sortBy === "name" ? undefined : sortBy;
-  // A name of LINEAGE_INHERITED_LABELS stands for its key.
-  const key = survey.source.settings.inheritedLabels.find(({ name }) => name === options.by)?.key;
-  const report = await sumApplications(survey, by, key);
+  const given = options.by?.at(-1);
+  const groups = given && new Groups(survey, resolveKey(given, survey.source.settings.inheritedLabels));
+  const report = await sumApplications(survey, by, groups);
   await survey.printNotes();
-  printLimits(survey, key, host);
+  printLimits(survey, report.by, host);
+  if (groups) printHint(groups, host);
   const status = statusOf({ found: false, unknown: survey.gaps.any });
   if (isDataFormat(output)) return { status, output: renderData(output, report) };
-  const lines = output === "csv" ? toCsv(report) : toText(report, survey.scope.namespace, by ?? "cpu");
+  const lines =
+    output === "csv"
+      ? toCsv(report, expand)
+      : toText(report, { namespace: survey.scope.namespace, shown: by ?? "cpu", expand });
   return { status, output: renderLines(host, lines) };
 }
 
@@ -70,11 +105,22 @@ export const appsCommand: CommandDefinition = {
           .choices(SORT_KEYS)
           .default("cpu"),
       )
-      .option("--by <label>", "sum by the value of this label that each object has or inherits, such as team", parseKey)
+      .option(
+        "--by <key>",
+        "sum by the value that each object has or inherits for a label, or annotation:KEY",
+        parseKey,
+      )
+      .option("--expand", "with --by, list the applications under each value, and how to give the rest one")
       .addOption(outputFlag(FORMATS))
       .addHelpText("after", HELP),
   run(command, host) {
     const options = command.optsWithGlobals<AppsOptions>();
-    return withSurvey(options, host, survey => apps(survey, options, host));
+    const { by = [], expand } = options;
+    const [key, ...dropped] = uniq(by.map(spellKey).reverse());
+    if (expand && !key)
+      throw new CliError("--expand lists the applications under each value of --by, so it needs --by");
+    if (dropped.length > 0)
+      printMessage(host, "note", `--by takes one key, so only ${key ?? ""} counts, and not ${dropped.join(", ")}`);
+    return withSurvey({ ...options, readKey: by.at(-1)?.key }, host, survey => apps(survey, options, host));
   },
 };

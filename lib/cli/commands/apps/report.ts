@@ -1,43 +1,21 @@
-import { ascend, sortWith } from "ramda";
-import type { Finding } from "../../../lineage/examine";
-import { inherit } from "../../../lineage/inherit";
-import type { Rules } from "../../../lineage/rules";
 import { flatten } from "../../../lineage/trace";
+import { isKind } from "../../../object/identity";
+import { HELM_RELEASE } from "../../../object/kinds";
 import { getOrAdd } from "../../../object/maps";
-import type { LineageObject } from "../../../object/object";
+import { spellKey } from "../../../settings/declarations";
 import { locationKey, sortByLocation, type ObjectNote } from "../../source/located";
 import type { Requests } from "../../source/requests";
 import type { ListedObject } from "../../source/source";
 import { applicationOf, DEPLOYER_ROOTS, type Application } from "../../survey/application";
-import { reportUnread } from "../../survey/gaps";
 import type { Survey } from "../../survey/survey";
-
-/** Cores and bytes. */
-export interface Amounts {
-  readonly cpu: number;
-  readonly memory: number;
-  readonly storage: number;
-  /** The other resources, such as `nvidia.com/gpu`, if there are any. */
-  readonly extended?: Readonly<Record<string, number>>;
-}
-
-export interface Usage {
-  readonly objects: number;
-  readonly requests: Amounts;
-  /** The part of `requests` that is of Pods for which the scheduler has found no node. */
-  readonly unscheduled: Amounts;
-}
+import type { Groups, LabelGroup } from "./groups";
+import { largestFirst, UsageSum, type Measure, type Usage } from "./usage";
 
 export interface ApplicationUsage extends Application, Usage {
   /** Where its objects are. */
   readonly namespaces: readonly string[];
   /** Whether its own record is gone. Null if that could not be checked. */
   readonly gone: boolean | null;
-}
-
-export interface LabelGroup extends Usage {
-  /** Null for the objects that inherit no value. */
-  readonly value: string | null;
 }
 
 /** The result of `apps`, as `-o json` prints it. */
@@ -51,33 +29,6 @@ export interface AppsReport {
   readonly unknown: readonly ObjectNote[];
 }
 
-export type Measure = "objects" | "cpu" | "memory" | "storage";
-
-/** What is not scheduled takes nothing from anyone, so it is left out. */
-export const measure = (usage: Usage, by: Measure): number =>
-  by === "objects" ? usage.objects : usage.requests[by] - usage.unscheduled[by];
-
-function toAmounts(sums: ReadonlyMap<string, number>): Amounts {
-  const { cpu = 0, memory = 0, storage = 0, ...extended } = Object.fromEntries([...sums].sort());
-  return { cpu: cpu / 1000, memory, storage, ...(Object.keys(extended).length > 0 && { extended }) };
-}
-
-class UsageSum {
-  #objects = 0;
-  readonly #requests = new Map<string, number>();
-  readonly #unscheduled = new Map<string, number>();
-
-  add(requests: Requests, unscheduled = false): void {
-    this.#objects++;
-    for (const sums of unscheduled ? [this.#requests, this.#unscheduled] : [this.#requests])
-      for (const [resource, amount] of requests) sums.set(resource, (sums.get(resource) ?? 0) + amount);
-  }
-
-  get usage(): Usage {
-    return { objects: this.#objects, requests: toAmounts(this.#requests), unscheduled: toAmounts(this.#unscheduled) };
-  }
-}
-
 interface Row {
   readonly application: Application;
   readonly namespaces: Set<string>;
@@ -86,7 +37,8 @@ interface Row {
   readonly byFlux: boolean;
 }
 
-async function isGone({ records }: Survey, { application, byFlux }: Row): Promise<boolean | null> {
+async function isGone({ records, assumedReleases }: Survey, { application, byFlux }: Row): Promise<boolean | null> {
+  if (assumedReleases && isKind(application, HELM_RELEASE)) return null;
   // The walk has read any other root.
   if (!DEPLOYER_ROOTS.includes(application.root)) return false;
   if (application.root === "helm" && byFlux) return null;
@@ -101,47 +53,13 @@ function readableRequests(survey: Survey, object: ListedObject): Requests {
   return [];
 }
 
-/** The largest comes first. Without `sortBy` the order stays. */
-const largestFirst = <T extends Usage>(rows: T[], sortBy: Measure | undefined): T[] =>
-  sortBy ? rows.toSorted((a, b) => measure(b, sortBy) - measure(a, sortBy)) : rows;
-
-/** Sums objects by the value of one label that they would inherit. */
-class GroupSums {
-  readonly #sums = new Map<string, UsageSum>();
-  readonly #rest = new UsageSum();
-  readonly #rules: Rules;
-
-  constructor(
-    private readonly survey: Survey,
-    readonly key: string,
-  ) {
-    this.#rules = { ...survey.rules, inherited: [{ label: key, key }] };
-  }
-
-  async sumFor(object: LineageObject, finding: Finding): Promise<UsageSum> {
-    const inheritance = await inherit(object, finding, this.survey.reader, this.#rules);
-    if (finding.outcome !== "unknown") reportUnread(this.survey.gaps, object, inheritance);
-    const value = inheritance.values[0]?.value;
-    return value === undefined ? this.#rest : getOrAdd(this.#sums, value, () => new UsageSum());
-  }
-
-  toGroups(sortBy: Measure | undefined): LabelGroup[] {
-    const groups = sortWith<LabelGroup>(
-      [ascend(({ value }) => value ?? "")],
-      [...this.#sums].map(([value, { usage }]) => ({ value, ...usage })),
-    );
-    return [...largestFirst(groups, sortBy), { value: null, ...this.#rest.usage }];
-  }
-}
-
 export async function sumApplications(
   survey: Survey,
   sortBy: Measure | undefined,
-  key: string | undefined,
+  groups: Groups | undefined,
 ): Promise<AppsReport> {
   const rows = new Map<string, Row>();
   const rest = new UsageSum();
-  const groups = key === undefined ? undefined : new GroupSums(survey, key);
   await survey.scan({ details: true }, async object => {
     const finding = await survey.examine(object);
     const application = applicationOf(object, finding);
@@ -155,8 +73,8 @@ export async function sumApplications(
       }));
     row?.namespaces.add(object.namespace ?? "");
     const requests = readableRequests(survey, object);
-    for (const sum of [row?.sum ?? rest, await groups?.sumFor(object, finding)])
-      sum?.add(requests, object.details?.unscheduled);
+    for (const sum of [row?.sum ?? rest, ...((await groups?.sumsFor(object, finding, application)) ?? [])])
+      sum.add(requests, object.details?.unscheduled);
   });
 
   const applications: ApplicationUsage[] = [];
@@ -170,7 +88,7 @@ export async function sumApplications(
   return {
     applications: largestFirst(sortByLocation(applications), sortBy),
     unattributed: rest.usage,
-    ...(groups && { by: groups.key, groups: groups.toGroups(sortBy) }),
+    ...(groups && { by: spellKey(groups.wanted), groups: groups.toGroups(sortBy) }),
     unknown: survey.gaps.notes,
   };
 }

@@ -1,14 +1,24 @@
-import { add, subtract, uniq, zipWith } from "ramda";
+import { add, subtract, zipWith } from "ramda";
 import { describe } from "../../../lineage/messages";
 import { count, describeScope, formatBytes, formatCores } from "../../print/format";
-import { csv, table } from "../../print/table";
+import { table } from "../../print/table";
 import { styled, type Line, type Span } from "../../print/terminal";
-import { measure, type Amounts, type ApplicationUsage, type AppsReport, type Measure, type Usage } from "./report";
+import type { Application } from "../../survey/application";
+import type { GroupPart, LabelGroup } from "./groups";
+import type { ApplicationUsage, AppsReport } from "./report";
+import { extendedIn, extendedOf, measure, type Amounts, type Measure, type Usage } from "./usage";
 
 const BAR_WIDTH = 16;
-const NO_APPLICATION = "(no application)";
+export const NO_APPLICATION = "(no application)";
 
-const noValue = (key: string): string => `(no ${key})`;
+export const titleOfGroup = ({ value, fullValue }: LabelGroup, key: string): string =>
+  fullValue ?? value ?? `(no ${key})`;
+
+/** A group's applications, and then its objects that have none. */
+export const partsOf = (group: LabelGroup): { application: Application | undefined; usage: GroupPart }[] => [
+  ...group.applications.map(usage => ({ application: usage, usage })),
+  ...(group.unattributed.objects > 0 ? [{ application: undefined, usage: group.unattributed }] : []),
+];
 
 function bar(share: number): string {
   const filled = Math.round(BAR_WIDTH * share);
@@ -19,12 +29,9 @@ function bar(share: number): string {
 interface UsageRow {
   readonly cells: readonly Span[];
   readonly usage: Usage;
+  /** What it consists of. These do not count in the total. */
+  readonly parts?: readonly UsageRow[];
 }
-
-const extendedOf = ({ extended = {} }: Amounts): Map<string, number> => new Map(Object.entries(extended));
-
-const extendedIn = (usages: readonly Usage[]): string[] =>
-  uniq(usages.flatMap(({ requests }) => [...extendedOf(requests).keys()])).sort();
 
 const formatExtended = (resource: string, amount: number): string =>
   resource === "ephemeral-storage" || resource.startsWith("hugepages-") ? formatBytes(amount) : String(amount);
@@ -50,17 +57,18 @@ function usageTable(heading: readonly string[], rows: readonly UsageRow[], shown
   ];
   const titled = (title: Span): Span[] => [...heading.slice(1).map(() => ""), title];
 
-  const lines = rows.flatMap(({ cells, usage }) => {
+  const toLines = ({ cells, usage, parts = [] }: UsageRow): Span[][] => {
     const line = [...cells, String(usage.objects), ...format(scheduled(usage)), bar(measure(usage, shared) / whole)];
+    if (parts.length > 0) return [line, ...parts.flatMap(toLines)];
     const waiting = numbers(usage.unscheduled);
     return waiting.some(Boolean)
       ? [line, [...titled(styled("yellow", "  not scheduled")), "", ...format(waiting)]]
       : [line];
-  });
+  };
   const totals = usages.map(scheduled).reduce((sums, one) => zipWith(add, sums, one));
   return table(
     [...heading, "OBJECTS", "CPU", "MEMORY", "STORAGE", ...extended, `SHARE OF ${shared.toUpperCase()}`],
-    [...lines, [...titled(styled("bold", "Total")), String(total("objects")), ...format(totals)]],
+    [...rows.flatMap(toLines), [...titled(styled("bold", "Total")), String(total("objects")), ...format(totals)]],
   );
 }
 
@@ -75,24 +83,58 @@ function titleOf(application: ApplicationUsage): Span {
   return gone ? styled("red", `${title} (gone)`) : title;
 }
 
-export function toText(
-  { applications, unattributed, by, groups, unknown }: AppsReport,
-  namespace: string | undefined,
-  shown: Measure,
-): Line[] {
+export interface TextOptions {
+  /** Absent for every namespace. */
+  readonly namespace: string | undefined;
+  readonly shown: Measure;
+  readonly expand: boolean;
+}
+
+function partTitle(application: Application | undefined, scope: string | undefined): string {
+  if (!application) return NO_APPLICATION;
+  const { namespace } = application;
+  return describe(application) + (namespace && namespace !== scope ? ` in ${namespace}` : "");
+}
+
+/** Objects that belong to no application and ask for nothing are not worth a command. */
+function assignmentLines({ applications, unattributed }: LabelGroup, key: string): Line[] {
+  const { cpu, memory, storage } = unattributed.requests;
+  const parts = [...applications, ...(cpu + memory + storage > 0 ? [unattributed] : [])];
+  const commands = parts.flatMap(part => part.commands ?? []);
+  if (commands.length === 0) return [];
+  return [
+    [],
+    [styled("bold", `To give the rest a value for ${key}`), " (if Git holds the object, set it there):"],
+    [],
+    ...commands.map(command => [`  ${command}`]),
+  ];
+}
+
+function groupsToText(groups: readonly LabelGroup[], key: string, { namespace, shown, expand }: TextOptions): Line[] {
+  const rows = groups.map(group => ({
+    cells: [group.value === null ? styled("yellow", titleOfGroup(group, key)) : titleOfGroup(group, key)],
+    usage: group,
+    parts: (expand ? partsOf(group) : []).map(({ application, usage }) => ({
+      cells: [styled("dim", `  ${partTitle(application, namespace)}`)],
+      usage,
+    })),
+  }));
+  return [
+    [styled("bold", `${count(groups.length - 1, "value")} of ${key} in ${describeScope(namespace)}`)],
+    [],
+    ...usageTable([key.toUpperCase()], rows, shown),
+    ...(expand ? groups.flatMap(group => assignmentLines(group, key)) : []),
+  ];
+}
+
+export function toText({ applications, unattributed, by, groups, unknown }: AppsReport, options: TextOptions): Line[] {
+  const { namespace, shown } = options;
   const where = describeScope(namespace);
   if (applications.length + unattributed.objects === 0) {
     const unlisted = `No objects could be listed in ${where}. If you may read only some namespaces, name one with -n.`;
     return [[unknown.length > 0 ? unlisted : `No objects in ${where}.`]];
   }
-  if (by && groups) {
-    const rows = groups.map(usage => ({ cells: [usage.value ?? styled("yellow", noValue(by))], usage }));
-    return [
-      [styled("bold", `${count(groups.length - 1, "value")} of ${by} in ${where}`)],
-      [],
-      ...usageTable([by.toUpperCase()], rows, shown),
-    ];
-  }
+  if (by && groups) return groupsToText(groups, by, options);
   const inPlace = <T>(place: T, title: T): T[] => (namespace ? [title] : [place, title]);
   const rows = [
     ...applications.map(usage => ({ cells: inPlace(placeOf(usage), titleOf(usage)), usage })),
@@ -103,39 +145,4 @@ export function toText(
     [],
     ...usageTable(inPlace("NAMESPACE", "APPLICATION"), rows, shown),
   ];
-}
-
-const CSV_REQUESTS = ["objects", "cpu_cores", "memory_bytes", "storage_bytes"];
-const CSV_UNSCHEDULED = ["unscheduled_cpu_cores", "unscheduled_memory_bytes"];
-
-const requestCells = ({ objects, requests: { cpu, memory, storage } }: Usage): number[] => [
-  objects,
-  cpu,
-  memory,
-  storage,
-];
-
-const laterCells = ({ requests, unscheduled }: Usage, extended: readonly string[]): number[] => [
-  ...[unscheduled.cpu, unscheduled.memory],
-  ...extended.map(resource => extendedOf(requests).get(resource) ?? 0),
-];
-
-/** New columns go at the end, so that a spreadsheet finds the others where they were. */
-export function toCsv({ applications, unattributed, by, groups }: AppsReport): Line[] {
-  const extended = extendedIn([...applications, unattributed]);
-  if (by && groups)
-    return csv([
-      [by, ...CSV_REQUESTS, ...CSV_UNSCHEDULED, ...extended],
-      ...groups.map(one => [one.value ?? noValue(by), ...requestCells(one), ...laterCells(one, extended)]),
-    ]);
-  return csv([
-    ["namespace", "group", "kind", "name", ...CSV_REQUESTS, "objects_in", "gone", ...CSV_UNSCHEDULED, ...extended],
-    ...applications.map(one => [
-      ...[one.namespace ?? "", one.group, one.kind, one.name],
-      ...requestCells(one),
-      ...[one.namespaces.join(" "), String(one.gone ?? "")],
-      ...laterCells(one, extended),
-    ]),
-    ["", "", "", NO_APPLICATION, ...requestCells(unattributed), "", "", ...laterCells(unattributed, extended)],
-  ]);
 }

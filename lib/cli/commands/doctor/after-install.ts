@@ -19,7 +19,7 @@ import { checkDryRun } from "./dry-run";
 import { identifyInstall } from "./install";
 import { readRegistration, type Registration } from "./installed";
 import { checkModes, isServed } from "./modes";
-import { ADMISSION_PERMISSIONS, checkAccount, findOwnersIn, hasWildcard, watcherPermissions } from "./permissions";
+import { admissionPermissions, checkAccount, findOwnersIn, hasWildcard, watcherPermissions } from "./permissions";
 import { fixForFirewall, type ClusterFacts } from "./platform";
 import { checkPrometheus } from "./prometheus";
 import { checkFailed, fault, ok, readFailed, warning, type CheckResult, type ResultsByCheck } from "./result";
@@ -89,7 +89,7 @@ export async function checkAfterInstall(
       : [checkFailed(`could not list the namespaces: ${listed.detail}`, listed)],
     certificates: await checkCertificates(api, configurations, install, Date.now()),
     permissions: [
-      ...(await checkAccount(context, admission, ADMISSION_PERMISSIONS)),
+      ...(await checkAccount(context, admission, admissionPermissions(admission.settings))),
       ...(await checkAccount(context, watcher, watcherPermissions(watcher.settings))),
     ],
     prometheus: await checkPrometheus(api),

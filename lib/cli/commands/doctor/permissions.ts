@@ -2,12 +2,14 @@ import type { kind } from "kubernetes-fluent-client";
 import { uniq } from "ramda";
 import type { Api } from "../../../kube/client/fetch-object";
 import { toFailure } from "../../../kube/client/reply";
+import { createRules } from "../../../lineage/rules";
+import { sourceKinds } from "../../../lineage/sources/table";
 import { decoder, isTrue, type ShapeOf } from "../../../object/decode";
 import type { Failure } from "../../../object/failure";
+import { SECRET } from "../../../object/kinds";
 import {
   FOLLOW_CLUSTER,
   FOLLOW_OWNERS,
-  FOLLOW_ROOTS,
   MODULE_NAMESPACE,
   repairGrants,
   reportGrants,
@@ -44,12 +46,17 @@ const RUNS_COMMANDS: readonly Permission[] = [
 ];
 
 /** What every install needs. The right to get owners is checked apart, as it depends on the cluster. */
-export const ADMISSION_PERMISSIONS: readonly Permission[] = toPermissions(FOLLOW_CLUSTER);
-
-export const watcherPermissions = ({ repair, kinds }: Settings): Permission[] => [
-  ...ADMISSION_PERMISSIONS,
-  ...{ on: repairGrants(kinds), report: reportGrants(kinds), off: [] }[repair].flatMap(toPermissions),
+export const admissionPermissions = (settings: Settings): Permission[] => [
+  ...toPermissions(FOLLOW_CLUSTER),
+  // Only a list finds a Helm release's newest revision.
+  ...(sourceKinds(createRules(settings)).includes(SECRET) ? toPermissions({ kinds: [SECRET], verbs: ["list"] }) : []),
 ];
+
+export function watcherPermissions(settings: Settings): Permission[] {
+  const { repair, kinds } = settings;
+  const own = { on: repairGrants(kinds), report: reportGrants(kinds), off: [] }[repair].flatMap(toPermissions);
+  return uniq([...admissionPermissions(settings), ...own]);
+}
 
 const decodeAccessReview = decoder({ status: { allowed: isTrue } } satisfies ShapeOf<kind.SubjectAccessReview>);
 
@@ -87,7 +94,7 @@ const askFailed = (title: string, failure: Failure): CheckResult =>
   checkFailed(`could not ask what ${title} may do: ${failure.detail}`, failure);
 
 export const findOwnersIn = async (api: Connection, settings: Settings, host: Host): Promise<OwnerKinds> =>
-  findOwnerKinds(await Survey.of(clusterSource(api, { settings, rootsAreSet: true }), host));
+  findOwnerKinds(await Survey.of(clusterSource(api, { settings, rootsAreSet: true, sourcesAreSet: true }), host));
 
 export interface AccountContext {
   readonly api: Api;
@@ -139,9 +146,10 @@ export async function checkAccount(
   if (!installed) return [];
   const { account } = installed;
   const title = `account ${account}${account === name ? "" : ` (used by ${name})`}`;
-  const watches = [FOLLOW_OWNERS, ...(settings.inheritedLabels.length > 0 ? [FOLLOW_ROOTS] : [])].flatMap(
-    toPermissions,
-  );
+  const watches = toPermissions({
+    ...FOLLOW_OWNERS,
+    kinds: uniq([...FOLLOW_OWNERS.kinds, ...sourceKinds(createRules(settings))]),
+  });
   const denied = await findDenied(context.api, account, [...needed, ...watches, WILDCARD, ...RUNS_COMMANDS]);
   if (!Array.isArray(denied)) return [askFailed(title, denied)];
 

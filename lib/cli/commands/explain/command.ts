@@ -1,3 +1,4 @@
+import { SOURCE_NAMES } from "../../../lineage/rules";
 import { statusOf } from "../../errors";
 import type { Host } from "../../host";
 import { DATA_FORMATS, isDataFormat, renderData } from "../../print/data";
@@ -5,7 +6,7 @@ import { printMessage, renderLines } from "../../print/terminal";
 import type { SourceFlags } from "../../source/settings";
 import { chooseOne, findMatches, parseTarget, type Target } from "../../survey/names";
 import { printRepairNotes } from "../../survey/repair";
-import { withSurvey, type Survey } from "../../survey/survey";
+import { RELEASES_ASSUMED, withSurvey, type Survey } from "../../survey/survey";
 import {
   addSourceFlags,
   addTargetArguments,
@@ -50,6 +51,10 @@ async function explain(survey: Survey, target: Target, options: ExplainOptions, 
   if (advice) printMessage(host, "note", advice);
   if (root && !survey.module.rules.roots.has(root.root))
     printMessage(host, "note", `the module labels by this root only if LINEAGE_ROOTS has ${root.root}`);
+  if (survey.assumedReleases) printMessage(host, "note", RELEASES_ASSUMED);
+  for (const source of SOURCE_NAMES.filter(name => explanation.inherited.some(one => one.source === name)))
+    if (!survey.module.rules.inheritFrom.includes(source))
+      printMessage(host, "note", `the module takes a value from there only if LINEAGE_INHERIT_FROM has ${source}`);
 
   if (outcome !== "unknown") survey.gaps.print(host);
 

@@ -1,8 +1,9 @@
 import { omit } from "ramda";
 import type { Finding } from "../../../lineage/examine";
-import { inheritedLabels, NOTHING_INHERITED } from "../../../lineage/inherit";
+import { inherit, NOTHING_INHERITED, type Inherited, type Origin } from "../../../lineage/inherit";
 import { describe, describeFailure } from "../../../lineage/messages";
 import { planLabels } from "../../../lineage/plan";
+import { inheritedLabels } from "../../../lineage/plan-inherited";
 import type { Root } from "../../../lineage/roots";
 import type { InheritedLabel } from "../../../lineage/rules";
 import type { Arrival, Hop } from "../../../lineage/trace";
@@ -10,6 +11,7 @@ import { isKind, type Identity, type StringMap } from "../../../object/identity"
 import { strings } from "../../../object/json";
 import { isLineageLabel, TENANT_RESOURCE } from "../../../object/labels";
 import type { LineageObject } from "../../../object/object";
+import { toLabelValue } from "../../../object/label-value";
 import { describeWithGroup, type SkipReason } from "../../print/format";
 import { locate, type Located } from "../../source/located";
 import { reportUnread } from "../../survey/gaps";
@@ -71,11 +73,21 @@ export interface Visibility {
   readonly errors: readonly string[];
 }
 
-/** Where an inherited label's value comes from. Both are null if nothing has one. */
+/** Where an inherited label's value comes from. The last three fields are null if nothing has one. */
 export interface InheritedValue extends InheritedLabel {
   readonly value: string | null;
   readonly from: Located | null;
+  readonly source: Origin | null;
 }
+
+const toInheritedValue = ({ label, key, annotation, value, from, origin }: Inherited): InheritedValue => ({
+  label,
+  key,
+  annotation,
+  value: value === undefined ? null : toLabelValue(value),
+  from: from ? locate(from) : null,
+  source: origin ?? null,
+});
 
 /** The result of `explain`, as `-o json` prints it. */
 export interface Explanation {
@@ -137,8 +149,13 @@ export async function explainObject(object: LineageObject, survey: Survey): Prom
   const skipped = source.settings.kinds.some(kind => isKind(kind, object)) ? skip : "other-kind";
   // Repair stops before the walk at a skipped object or an unreadable namespace, but the chain is still of use.
   const walked = await survey.examine(object);
-  const finding = repair.finding.outcome === "unknown" ? { ...repair.finding, hops: walked.hops } : walked;
-  reportUnread(survey.gaps, object, repair.inheritance);
+  const finding =
+    repair.finding.outcome === "unknown" && !survey.assumedReleases ? { ...repair.finding, hops: walked.hops } : walked;
+  const inheritance =
+    skipped || finding.outcome === "unknown"
+      ? NOTHING_INHERITED
+      : await inherit(object, finding, survey.reader, survey.rules);
+  reportUnread(survey.gaps, object, inheritance);
   const attributed = finding.outcome === "attributed" ? finding : undefined;
   const root = (finding.outcome === "unowned" && finding.root) || null;
   const labels = skipped ? {} : wantedLabels(object, repair);
@@ -156,12 +173,7 @@ export async function explainObject(object: LineageObject, survey: Survey): Prom
     hops: toSteps(finding.hops, source.absent),
     labels,
     currentLabels: strings(object.labels, { has: isLineageLabel }),
-    inherited: (skipped ? [] : (repair.inheritance?.values ?? [])).map(({ label, key, value = null, from }) => ({
-      label,
-      key,
-      value,
-      from: from ? locate(from) : null,
-    })),
+    inherited: inheritance.values.map(toInheritedValue),
     changes: skipped ? {} : repair.plan.labels,
     repairs: skipped ? {} : repairsOf(object, labels, repair),
     visibility: skipped ? null : visibilityOf(finding, repair),

@@ -69,8 +69,9 @@ function labelTable(explanation: Explanation): Line[] {
 }
 
 function inheritance({ inherited, object }: Explanation): Line[] {
-  const lines = inherited.map(({ key, value, from }): Line => {
-    if (!from) return [`No object up to the Namespace has the label ${key}.`];
+  const lines = inherited.map(({ key, annotation, value, from, source }): Line => {
+    if (!from) return [`No source has the ${annotation ? "annotation" : "label"} ${key}.`];
+    if (source === "left-behind") return [`${key}=${value ?? ""} stays, as the application that gave it is gone.`];
     const where = from.namespace && from.namespace !== object.namespace ? ` in ${from.namespace}` : "";
     return [`${key}=${value ?? ""} is inherited from ${describe(from)}${where}.`];
   });

@@ -64,7 +64,7 @@ export class Leftovers {
     const withDetails = (object: ListedObject): ListedObject =>
       object.details ? object : (this.#workloads.get(locationKey(object)) ?? object);
     this.#context = { survey, deployers, withDetails };
-    this.#rules = widestRules(survey.source.settings);
+    this.#rules = widestRules(survey.source);
   }
 
   static async scan(survey: Survey, deployers: Deployers, query: LeftoverQuery): Promise<Leftovers> {

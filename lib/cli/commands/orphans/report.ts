@@ -133,7 +133,10 @@ export async function findOrphans(
 ): Promise<{ readonly report: OrphansReport; readonly notes: readonly string[] }> {
   const deployers = await Deployers.of(survey.records);
   const leftovers = await Leftovers.scan(survey, deployers, {
-    kinds: [...(await survey.kinds(query.allKinds)), ...(query.unused ? [VOLUME] : [])],
+    kinds: [
+      ...(query.allKinds ? (await survey.allKinds()).filter(kind => kind.namespaced) : survey.source.settings.kinds),
+      ...(query.unused ? [VOLUME] : []),
+    ],
     passesFilters: object => passesFilters(object, survey, query),
     unused: query.unused,
   });

@@ -1,5 +1,5 @@
 // Finds the object or the application that a name means, and everything below it.
-import { uniqBy } from "ramda";
+import { partition, uniqBy } from "ramda";
 import { examine, type Finding } from "../../../lineage/examine";
 import { describeFailure } from "../../../lineage/messages";
 import { findRoot, type RootName } from "../../../lineage/roots";
@@ -10,9 +10,11 @@ import { TENANT_RESOURCE } from "../../../object/labels";
 import type { LineageObject } from "../../../object/object";
 import { CliError, EXIT } from "../../errors";
 import type { Host } from "../../host";
+import { abbreviate, qualified } from "../../print/format";
 import { printMessage } from "../../print/terminal";
 import { namesOf } from "../../source/dump/kinds";
 import { locate, locationKey, type Located } from "../../source/located";
+import type { ListedObject } from "../../source/source";
 import { DEPLOYER_ROOTS, locateRoot, type Application } from "../../survey/application";
 import type { Gaps } from "../../survey/gaps";
 import { chooseOne, findMatches, fitsKind, type Matches, type Target } from "../../survey/names";
@@ -56,9 +58,7 @@ async function buildGraph(
       graph.addDeployer(match, await locateDeployer(survey, locateRoot(match.root, object.namespace), matches));
   }
 
-  // The releases are listed too, so that an application is found even if it has no labelled object yet.
-  const kinds = [...(await survey.kinds(allKinds)), ...(cozystack ? [HELM_RELEASE] : [])];
-  await survey.scan({ kinds, details: true }, async object => {
+  async function visit(object: ListedObject): Promise<void> {
     const finding = await survey.examine(object);
     const visible = cozystack && isKind(object, SECRET) ? object.labels[TENANT_RESOURCE] === "true" : null;
     await add(object, finding, { state: object.details?.state ?? null, visible });
@@ -67,7 +67,22 @@ async function buildGraph(
       finding.outcome === "attributed" && flatten(finding.hops).find(hop => hop.arrival.status === "failed");
     if (failed && failed.arrival.status === "failed")
       survey.gaps.addObject(object, describeFailure(failed.target, failed.arrival));
-  });
+  }
+
+  const [namespaced, clusterScoped] = partition(kind => kind.namespaced, allKinds ? await survey.allKinds() : []);
+  // The releases are listed too, so that an application is found even if it has no labelled object yet.
+  const kinds = [...(allKinds ? namespaced : survey.source.settings.kinds), ...(cozystack ? [HELM_RELEASE] : [])];
+  await survey.scan({ kinds, details: true }, visit);
+  // Whoever asks about one namespace often has no rights beyond it.
+  const forbidden: string[] = [];
+  const onForbidden = survey.scope.namespace ? (kind: GroupKind) => void forbidden.push(qualified(kind)) : undefined;
+  await survey.scan({ kinds: clusterScoped, onForbidden }, visit);
+  if (forbidden.length > 0)
+    printMessage(
+      host,
+      "note",
+      `you may not list these cluster-scoped kinds, so the tree may lack some: ${abbreviate(forbidden)}`,
+    );
 
   // An application can deploy others.
   if (survey.scope.namespace || !(rules.roots.has("argocd") || rules.roots.has("kustomization"))) return graph;

@@ -1,8 +1,7 @@
 // A dump as a source.
 import { splitEvery } from "ramda";
 import { claimedApplication } from "../../../lineage/links/application";
-import type { Lookup, Query } from "../../../lineage/reader";
-import { failure, KIND_ABSENT, MISSING } from "../../../object/failure";
+import { MISSING } from "../../../object/failure";
 import { keyOf } from "../../../object/identity";
 import { HELM_RELEASE } from "../../../object/kinds";
 import type { LineageObject } from "../../../object/object";
@@ -21,14 +20,11 @@ import {
   type SourceFlags,
 } from "../settings";
 import type { Source } from "../source";
+import { ABSENT, INCOMPLETE, lookUpIn } from "./look-up";
 import { readDump } from "./read";
 import { DumpStore } from "./store";
 
 const PAGE_SIZE = 500;
-const ABSENT = "not in the dump";
-
-/** Something names this object, and the dump has no others of its kind there to show that it would have this one. */
-const INCOMPLETE = failure("incomplete", ABSENT);
 
 /**
  * Stands in for the ApplicationDefinitions that a dump lacks, by trusting each HelmRelease's labels.
@@ -45,13 +41,6 @@ function assumeDefinitions(releases: readonly LineageObject[]): Definition[] {
   return [...prefixes].map(([kind, prefix]) => toDefinition({ spec: { application: { kind }, release: { prefix } } }));
 }
 
-function lookUp(store: DumpStore, { namespace, target, spec, guess, optionalKind }: Query): Lookup {
-  const object = store.get(namespace, target, spec);
-  if (object) return { status: "found", object };
-  if (optionalKind && !store.hasKind(target)) return KIND_ABSENT;
-  return guess || store.covers(target, namespace) ? MISSING : INCOMPLETE;
-}
-
 function installedEnvironment(store: DumpStore): Promise<ModuleEnvironment> {
   return readEnvironment(store.moduleObjects.get(keyOf(deploymentNamed(MODULE))), target => {
     const json = store.moduleObjects.get(keyOf(target));
@@ -62,7 +51,7 @@ function installedEnvironment(store: DumpStore): Promise<ModuleEnvironment> {
 
 export async function openDump(paths: readonly string[], flags: SourceFlags, host: Host): Promise<Source> {
   const namespace = flags.namespace || undefined;
-  const { annotations } = widestRules(settingsFor(flags, host).settings);
+  const { annotations } = widestRules(settingsFor(flags, host));
   const store = new DumpStore(annotations, namespace ?? "default", flags.withContent ?? false);
   const unread: string[] = [];
   await readDump(paths, host, {
@@ -74,7 +63,7 @@ export async function openDump(paths: readonly string[], flags: SourceFlags, hos
     throw new CliError(`there are no objects in ${paths.join(", ").replace(/^-$/, "stdin")}`);
 
   const chosen = settingsFor(flags, host, await installedEnvironment(store));
-  store.finish(widestRules(chosen.settings).annotations);
+  store.finish(widestRules(chosen).annotations);
 
   const needsDefinitions = store.definitions.size === 0 && chosen.settings.roots.includes("cozystack");
   const assumed = needsDefinitions ? assumeDefinitions(store.list(HELM_RELEASE)) : [];
@@ -92,14 +81,16 @@ export async function openDump(paths: readonly string[], flags: SourceFlags, hos
   ];
   for (const note of notes) if (note) printMessage(host, "note", note);
 
+  const lookUp = lookUpIn(store);
   return {
     ...chosen,
     type: "dump",
     unread,
     namespace,
     absent: ABSENT,
-    reader: { get: query => Promise.resolve(lookUp(store, query)), definitions: () => Promise.resolve(definitions) },
+    reader: { get: query => Promise.resolve(lookUp(query)), definitions: () => Promise.resolve(definitions) },
     lacksDefinition: kind => !definedKinds.has(kind),
+    lacksKind: kind => !store.hasKind(kind),
     covers: (kind, within) => store.covers(kind, within),
     hasNamespace: name => Promise.resolve(store.hasNamespace(name)),
     kinds: (prefix = "") =>

@@ -1,30 +1,55 @@
 // What inherited labels cost. Two processes with the same settings can differ by more than that, so each side has several.
 import assert from "node:assert/strict";
 import { sum } from "ramda";
+import { installKinds } from "../../../harness/kinds.mjs";
+import { argocdAnnotations } from "../../../harness/objects.mjs";
+import { createTenant } from "../../../harness/tenant.mjs";
 import { connect, interleave, patchOf, ratios, throughput, warmUpByCount } from "../load.mjs";
 import { bytesOf, podReview, setUpCluster } from "../setup.mjs";
 
-const SETTINGS = { none: "", three: "team,cost,stage" };
+const SIDES = {
+  none: {},
+  default: { LINEAGE_INHERITED_LABELS: "team,cost,stage" },
+  every: { LINEAGE_INHERITED_LABELS: "team,cost,stage", LINEAGE_INHERIT_FROM: "all" },
+};
 const TURNS_IN_ROUND = 6;
 
-export default async function measure({ rounds, roundMs, scale }) {
-  const { module, tenant } = await setUpCluster();
-  await tenant.create("Postgres", "db");
-  const body = bytesOf(await podReview(tenant, await tenant.replicaSet()));
-  // One key is on the application, one on the Namespace, and one nowhere.
-  await tenant.patch(tenant.draft("HelmRelease", "postgres-db"), { metadata: { labels: { team: "data" } } });
+/** One key is on the Application, one on the Namespace, and one on the AppProject, which comes after a parent. */
+async function createAppOfApps(plane, tenant) {
+  await installKinds(plane, ["Application", "ApplicationSet", "AppProject", "Kustomization"]);
+  const argocd = await createTenant(plane, { name: "argocd" });
+  await argocd.create("AppProject", "retail", { labels: { stage: "live" } });
+  await argocd.create("Application", "all");
+  await argocd.create("Application", "shop", {
+    labels: { team: "data" },
+    annotations: argocdAnnotations("all", "argoproj.io/Application", "argocd", "shop"),
+    spec: { project: "retail" },
+  });
   await tenant.patch(tenant.namespace, { metadata: { labels: { cost: "42" } } });
+  const annotations = argocdAnnotations("shop", "apps/Deployment", tenant.name, "web");
+  return tenant.create("ReplicaSet", "web-1", { owner: await tenant.create("Deployment", "web", { annotations }) });
+}
+
+export default async function measure({ rounds, roundMs, scale }) {
+  const { plane, module, tenant } = await setUpCluster();
+  const body = bytesOf(await podReview(tenant, await createAppOfApps(plane, tenant)));
+  const expected = { none: /root.name/, default: /inherited.team.*inherited.cost/, every: /inherited.stage/ };
 
   const tasks = {};
+  const withEverySource = [];
   for (let copy = 0; copy < 4 * scale; copy++) {
-    for (const [side, keys] of Object.entries(SETTINGS)) {
-      const { urlOf } = await module.start("admission", { LINEAGE_INHERITED_LABELS: keys });
-      const call = connect(urlOf("mutate"));
-      assert.match(patchOf(await call(body)), keys ? /inherited.team.*inherited.cost/ : /Postgres/);
+    for (const [side, settings] of Object.entries(SIDES)) {
+      const server = await module.start("admission", { LINEAGE_ROOTS: "all", ...settings });
+      const call = connect(server.urlOf("mutate"));
+      assert.match(patchOf(await call(body)), expected[side]);
       await warmUpByCount(call, () => body, scale);
       tasks[`${side} ${copy}`] = () => throughput(call, () => body, { ms: roundMs / TURNS_IN_ROUND });
+      if (side === "every") withEverySource.push(server);
     }
   }
+  const misses = async () =>
+    sum(await Promise.all(withEverySource.map(server => server.metric("cache_lookups_total", { result: "miss" }))));
+  const missesBefore = await misses();
   const rates = await interleave({ rounds: rounds * TURNS_IN_ROUND, warmUp: TURNS_IN_ROUND }, tasks);
   const totalsOf = side =>
     Array.from({ length: rounds }, (_, round) =>
@@ -34,6 +59,14 @@ export default async function measure({ rounds, roundMs, scale }) {
           .flatMap(name => rates[name].slice(round * TURNS_IN_ROUND, (round + 1) * TURNS_IN_ROUND)),
       ),
     );
-  const values = ratios(totalsOf("three"), totalsOf("none"));
-  return [{ work: "Warm reviews per second with three inherited labels, against none", values, least: 0.9 }];
+  const against = (side, other) => ratios(totalsOf(side), totalsOf(other));
+  return [
+    {
+      work: "Warm reviews per second with three inherited labels, against none",
+      values: against("default", "none"),
+      least: 0.9,
+    },
+    { work: "The same with every source, against none", values: against("every", "none"), least: 0.95 },
+    { work: "The reads of those warm reviews", values: [(await misses()) - missesBefore], unit: "", most: 0 },
+  ];
 }

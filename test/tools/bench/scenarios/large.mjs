@@ -18,6 +18,8 @@ import { assertLabelled } from "../workloads.mjs";
 const QUIET_MS = 600_000;
 const { NODE_OPTIONS } = JSON.parse(fs.readFileSync(path.join(ROOT, "package.json"), "utf8")).pepr.env;
 
+const EVERY_SOURCE = { LINEAGE_ROOTS: "all", LINEAGE_INHERIT_FROM: "all", LINEAGE_INHERITED_LABELS: "team" };
+
 const poll = check => until(() => sleep(100).then(check), 600_000);
 
 async function setUp(namespaces) {
@@ -29,8 +31,8 @@ async function setUp(namespaces) {
 }
 
 /** Starts a watcher, and gives the CPU and the time from when it serves to the end of its first sweep. */
-async function firstSweep(start) {
-  const watcher = await start({ PEPR_WATCH_MODE: "true" });
+async function firstSweep(start, settings) {
+  const watcher = await start({ PEPR_WATCH_MODE: "true", ...settings });
   let [ms, slowestProbeMs] = [0, 0];
   async function swept() {
     slowestProbeMs = Math.max(slowestProbeMs, await timed(() => send(`${watcher.url}/healthz`)));
@@ -57,6 +59,11 @@ export default async function measure({ scale, say }) {
   const admissionMemory = await residentMemory(admission.pid);
   await admission.stop();
 
+  say(`sweeping ${pods} Pods with every source of inherited labels`);
+  const inheriting = await firstSweep(start, EVERY_SOURCE);
+  const inheritingMemory = await residentMemory(inheriting.watcher.pid);
+  await inheriting.watcher.stop();
+
   say(`sweeping ${pods} Pods`);
   cluster.requests = 0;
   const large = await firstSweep(start);
@@ -74,6 +81,7 @@ export default async function measure({ scale, say }) {
   return [
     { work: `Peak memory of the watcher at ${pods} Pods`, values: [quietMemory], ...bounds(410, 300) },
     { work: "The same after a mass revocation", values: [await residentMemory(large.watcher.pid)], ...bounds(450) },
+    { work: "The watcher's first sweep with every source on", values: [inheritingMemory], ...bounds(512) },
     { work: "Peak memory of admission there", values: [admissionMemory], ...bounds(300, 200) },
     { work: "The watcher's requests in a quiet hour", values: [quietRequests], unit: "", most: 2000 },
     {

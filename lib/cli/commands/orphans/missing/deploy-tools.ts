@@ -1,6 +1,7 @@
 // The losses that the deploy tools' own records show.
 import { describe } from "../../../../lineage/messages";
-import { findRoot, HELM_RELEASE_RECORD, type RootMatch } from "../../../../lineage/roots";
+import { HELM_RELEASE_RECORD } from "../../../../lineage/helm-storage";
+import { findRoot, type RootMatch } from "../../../../lineage/roots";
 import { isKind } from "../../../../object/identity";
 import { KUSTOMIZATION } from "../../../../object/kinds";
 import { FLUX_NAME } from "../../../../object/labels";

@@ -1,7 +1,8 @@
 // The losses that lineage's own labels show. They stay on an object when all else that named its application is gone.
 import { describeFailure } from "../../../../lineage/messages";
 import type { Lookup } from "../../../../lineage/reader";
-import { HELM_RELEASE_RECORD, type Root } from "../../../../lineage/roots";
+import { HELM_RELEASE_RECORD } from "../../../../lineage/helm-storage";
+import { type Root } from "../../../../lineage/roots";
 import { identityOf, isKind, type GroupKind, type Identity } from "../../../../object/identity";
 import { ARGOCD_APPLICATION, HELM_RELEASE, KUSTOMIZATION } from "../../../../object/kinds";
 import { labelledApplication, ROOT_LABELS } from "../../../../object/labels";

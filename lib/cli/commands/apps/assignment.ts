@@ -1,0 +1,63 @@
+// The commands that would give objects a value for a key.
+import { groupWith } from "ramda";
+import { HELM_KEYS, isHelmStorage, revisionOf } from "../../../lineage/helm-storage";
+import { valueOn } from "../../../lineage/inherit";
+import type { Reader } from "../../../lineage/reader";
+import type { SourceName, ValueKey } from "../../../lineage/rules";
+import { namespaceOf } from "../../../lineage/scope";
+import type { Heir } from "../../../lineage/sources/source";
+import { SOURCES } from "../../../lineage/sources/table";
+import type { LineageObject } from "../../../object/object";
+import { qualified, shellCommand } from "../../print/format";
+import { locationKey } from "../../source/located";
+
+/** The topmost object of the application that the sources read. With no application, the Namespace. */
+async function findPlace(heir: Heir, reader: Reader, { key, annotation }: ValueKey): Promise<LineageObject> {
+  const { object, finding, rules } = heir;
+  const hasApplication = finding.outcome === "attributed" || finding.root !== undefined;
+  if (!hasApplication && rules.inheritFrom.includes("namespace")) {
+    const [namespace] = (await SOURCES.namespace.read(heir, reader)).objects;
+    return namespace ?? { ...namespaceOf(object), labels: {}, annotations: {}, owners: [] };
+  }
+  const helmCanStoreIt = !annotation && !HELM_KEYS.includes(key);
+  const sources: SourceName[] = ["root", ...(helmCanStoreIt ? ["release" as const] : []), "owners"];
+  for (const name of sources.filter(source => rules.inheritFrom.includes(source))) {
+    const top = (await SOURCES[name].read(heir, reader)).objects.at(-1);
+    if (top) return top;
+  }
+  return object;
+}
+
+export class Assignment {
+  readonly #places = new Map<string, LineageObject>();
+
+  constructor(private readonly wanted: ValueKey) {}
+
+  async add(heir: Heir, reader: Reader): Promise<void> {
+    const place = await findPlace(heir, reader, this.wanted);
+    this.#places.set(locationKey(place), place);
+  }
+
+  /** One for each namespace that has something to change. */
+  get commands(): string[] {
+    const places = [...this.#places].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, place]) => place);
+    return groupWith((a, b) => a.namespace === b.namespace, places).map(some => shellCommand(this.#toCommand(some)));
+  }
+
+  #toCommand(places: readonly LineageObject[]): string[] {
+    const [first] = places;
+    const pair = `${this.wanted.key}=VALUE`;
+    const namespace = first?.namespace ? ["-n", first.namespace] : [];
+    const release = first && places.length === 1 && isHelmStorage(first) && revisionOf(first.name)?.release;
+    if (release) return ["helm", "upgrade", release, "CHART", ...namespace, "--reuse-values", "--labels", pair];
+
+    const isSetToEmpty = places.some(place => valueOn(place, this.wanted) !== undefined);
+    return [
+      ...["kubectl", this.wanted.annotation ? "annotate" : "label"],
+      ...places.map(place => `${qualified(place).toLowerCase()}/${place.name}`),
+      ...namespace,
+      ...(isSetToEmpty ? ["--overwrite"] : []),
+      pair,
+    ];
+  }
+}

@@ -1,0 +1,44 @@
+// Answers the core's queries from a dump.
+import { once } from "ramda";
+import { CURRENT_REVISIONS, HELM_RELEASE_RECORD, newestRevision, revisionOf } from "../../../lineage/helm-storage";
+import type { Lookup, Query } from "../../../lineage/reader";
+import { failure, KIND_ABSENT, MISSING } from "../../../object/failure";
+import { isKind } from "../../../object/identity";
+import { SECRET } from "../../../object/kinds";
+import { getOrAdd } from "../../../object/maps";
+import type { LineageObject } from "../../../object/object";
+import { parseLabelSelector } from "../label-selector";
+import type { DumpStore } from "./store";
+
+export const ABSENT = "not in the dump";
+
+/** Something names this object, and the dump has no others of its kind there to show that it would have this one. */
+export const INCOMPLETE = failure("incomplete", ABSENT);
+
+const toLookup = (object: LineageObject | undefined): Lookup => (object ? { status: "found", object } : MISSING);
+
+/** By namespace and release. */
+function indexRevisions(store: DumpStore): Map<string, LineageObject[]> {
+  const index = new Map<string, LineageObject[]>();
+  const selector = parseLabelSelector(CURRENT_REVISIONS);
+  for (const secret of store.list(SECRET, ({ labels }) => selector?.matches(labels) ?? true)) {
+    const revision = revisionOf(secret.name);
+    if (revision) getOrAdd(index, `${secret.namespace ?? ""}/${revision.release}`, () => []).push(secret);
+  }
+  return index;
+}
+
+export function lookUpIn(store: DumpStore): (query: Query) => Lookup {
+  const revisions = once(() => indexRevisions(store));
+  return ({ namespace, target, spec, guess, optionalKind, anyOfKind }) => {
+    if (isKind(target, HELM_RELEASE_RECORD)) {
+      if (anyOfKind) return toLookup(revisions().values().next().value?.[0]);
+      return toLookup(newestRevision(target.name, revisions().get(`${namespace}/${target.name}`) ?? []));
+    }
+    if (anyOfKind) return toLookup(store.list(target)[0]);
+    const object = store.get(namespace, target, spec);
+    if (object) return { status: "found", object };
+    if (optionalKind && !store.hasKind(target)) return KIND_ABSENT;
+    return guess || store.covers(target, namespace) ? MISSING : INCOMPLETE;
+  };
+}

@@ -1,0 +1,42 @@
+// Helm stores each revision of a release in a Secret, whose metadata has the labels of `helm install --labels`.
+import { isKind } from "../object/identity";
+import { HELM_STORAGE_TYPE, SECRET } from "../object/kinds";
+import type { LineageObject } from "../object/object";
+
+/** No API serves this kind. A reader answers a query for it with the release's newest revision. */
+export const HELM_RELEASE_RECORD = { group: "helm.sh", kind: "Release" };
+
+/** The labels that Helm itself puts on its storage. */
+export const HELM_KEYS = ["name", "owner", "status", "version", "createdAt", "modifiedAt"];
+
+/** Most revisions are history, and need not be listed or kept. */
+export const CURRENT_REVISIONS = "owner=helm,status!=superseded";
+
+export interface Revision {
+  readonly release: string;
+  readonly number: number;
+}
+
+export function revisionOf(storageName: string): Revision | undefined {
+  const [, release, number] = /^sh\.helm\.release\.v1\.([a-z0-9].*)\.v(0|[1-9]\d{0,14})$/.exec(storageName) ?? [];
+  return release ? { release, number: Number(number) } : undefined;
+}
+
+export const storageName = ({ release, number }: Revision): string => `sh.helm.release.v1.${release}.v${number}`;
+
+/** Of some objects of one namespace. */
+export function newestRevision<T extends { readonly name: string }>(
+  release: string,
+  objects: readonly T[],
+): T | undefined {
+  const numberOf = ({ name }: T): number => revisionOf(name)?.number ?? 0;
+  return objects
+    .filter(({ name }) => revisionOf(name)?.release === release)
+    .sort((a, b) => numberOf(a) - numberOf(b))
+    .at(-1);
+}
+
+/** A metadata-only read leaves the type out, so Helm's naming scheme stands in for it. */
+export const isHelmStorage = (object: LineageObject): boolean =>
+  isKind(object, SECRET) &&
+  (object.type ? object.type === HELM_STORAGE_TYPE : object.name.startsWith("sh.helm.release.v1."));

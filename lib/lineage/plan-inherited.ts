@@ -1,0 +1,45 @@
+import type { StringMap } from "../object/identity";
+import { looksShortened, toLabelValue } from "../object/label-value";
+import { isInheritedLabel } from "../object/labels";
+import type { LineageObject } from "../object/object";
+import type { Inheritance } from "./inherit";
+import type { Plan } from "./plan";
+import type { Rules } from "./rules";
+
+/** A longer value is no name, and is not worth a copy on each object. */
+const LONGEST_FULL_VALUE = 1024;
+
+export function inheritedLabels({ values }: Inheritance): StringMap {
+  const labels: Record<string, string> = {};
+  for (const { label, value } of values) if (value !== undefined) labels[label] = toLabelValue(value);
+  return labels;
+}
+
+/** Adds the inherited labels to a plan. The prefix is lineage's, so any other label under it is removed. */
+export function withInherited(plan: Plan, object: LineageObject, inheritance: Inheritance, rules: Rules): Plan {
+  const wanted = inheritedLabels(inheritance);
+  const isUndecided = (key: string): boolean =>
+    rules.inherited.some(({ label }) => label === key) && !inheritance.values.some(({ label }) => label === key);
+  const removed = Object.keys(object.labels).filter(
+    key => isInheritedLabel(key) && !(key in wanted) && !isUndecided(key),
+  );
+  if (removed.length === 0 && inheritance.values.length === 0) return plan;
+
+  const [labels, annotations] = [{ ...plan.labels }, { ...plan.annotations }];
+  // The annotation is written only with its label, so that an object with no room for it is not patched for ever.
+  for (const { label, value = "" } of inheritance.values) {
+    const short = wanted[label];
+    if (short === undefined || short === object.labels[label]) continue;
+    labels[label] = short;
+    if (short !== value && value.length <= LONGEST_FULL_VALUE) annotations[label] = value;
+    else if (label in object.annotations) annotations[label] = null;
+  }
+  // The annotation of a name that has left the setting is not read.
+  for (const key of removed) if (looksShortened(object.labels[key] ?? "")) annotations[key] = null;
+  return {
+    ...plan,
+    labels,
+    annotations,
+    ...(removed.length > 0 && { removedLabels: [...(plan.removedLabels ?? []), ...removed] }),
+  };
+}

@@ -1,0 +1,43 @@
+import { uniq } from "ramda";
+import {
+  APP_PROJECT,
+  APPLICATION_SET,
+  ARGOCD_APPLICATION,
+  HELM_RELEASE,
+  KUSTOMIZATION,
+  SECRET,
+  type Resource,
+} from "../../object/kinds";
+import type { Rules, SourceName } from "../rules";
+import { fromNamespace } from "./namespace";
+import { fromOwners } from "./owners";
+import { fromParents } from "./parents";
+import { fromRelease } from "./release";
+import { fromRoot, ROOTS_ELSEWHERE } from "./root";
+import type { Source } from "./source";
+
+interface Row {
+  readonly read: Source;
+  /** What it reads beyond the walk. Of Secrets, that is only the metadata of Helm's storage. */
+  readonly kinds: (roots: Rules["roots"]) => readonly Resource[];
+}
+
+const ROOT_KINDS = { helmrelease: HELM_RELEASE, argocd: ARGOCD_APPLICATION, kustomization: KUSTOMIZATION };
+const PARENT_KINDS = [...Object.values(ROOT_KINDS), APPLICATION_SET, APP_PROJECT];
+
+const hasParents = (roots: Rules["roots"]): boolean => [...roots].some(root => root !== "cozystack" && root !== "helm");
+
+export const SOURCES: Readonly<Record<SourceName, Row>> = {
+  owners: { read: fromOwners, kinds: () => [] },
+  root: {
+    read: fromRoot,
+    kinds: roots => ROOTS_ELSEWHERE.filter(root => roots.has(root)).map(root => ROOT_KINDS[root]),
+  },
+  release: { read: fromRelease, kinds: roots => (roots.has("helm") || hasParents(roots) ? [SECRET] : []) },
+  namespace: { read: fromNamespace, kinds: () => [] },
+  parents: { read: fromParents, kinds: roots => (hasParents(roots) ? PARENT_KINDS : []) },
+};
+
+/** The kinds that the enabled sources read, also from other namespaces. */
+export const sourceKinds = ({ inherited, inheritFrom, roots }: Rules): Resource[] =>
+  inherited.length === 0 ? [] : uniq(inheritFrom.flatMap(name => SOURCES[name].kinds(roots)));

@@ -1,0 +1,218 @@
+// Each source through admission, repair and the command line, which must agree.
+import { describe, expect, test } from "vitest";
+import { cli } from "../harness/command-line.mjs";
+import {
+  argocdAnnotations,
+  fluxLabels,
+  helmAnnotations,
+  helmRevision,
+  kustomizationLabels,
+} from "../harness/objects.mjs";
+import { simulate } from "../harness/simulation.mjs";
+
+const TEAM = "lineage.pepr.dev/inherited.team";
+const EVERYTHING = { LINEAGE_ROOTS: "all", LINEAGE_INHERIT_FROM: "all", LINEAGE_INHERITED_LABELS: "team" };
+const team = value => ({ labels: { team: value } });
+const ofShop = { annotations: argocdAnnotations("shop", "apps/Deployment", "tenant", "web") };
+const ofBlog = { annotations: helmAnnotations("blog", "tenant") };
+const childOf = (parent, name, kind = "Application") => ({
+  annotations: argocdAnnotations(parent, `argoproj.io/${kind}`, "argocd", name),
+});
+
+function setUp(environment) {
+  const env = { ...EVERYTHING, ...environment };
+  const world = simulate(env);
+  const [tenant, argocd, flux] = ["tenant", "argocd", "flux"].map(name => world.namespace(name));
+  const { api, clock } = world;
+  const podOf = options => tenant.create("Pod", "p", { owner: tenant.create("Deployment", "web", options) });
+  async function settled(pod) {
+    await clock.advance(10_000);
+    return api.get(pod).metadata.labels?.[TEAM];
+  }
+  async function admitted(pod) {
+    const admitting = world.admit(pod);
+    await clock.advance(100);
+    return (await admitting).metadata;
+  }
+  async function answers(pod) {
+    const { json } = await cli("explain pod/p -n tenant -f - -o json", { input: { objects: api.all() }, env });
+    const withoutWatches = (await admitted(pod)).labels?.[TEAM];
+    world.startRepair();
+    return new Set([json.inherited[0].value ?? undefined, withoutWatches, await settled(pod)]);
+  }
+  return { ...world, tenant, argocd, flux, podOf, settled, admitted, answers };
+}
+
+const CASES = {
+  "the parent of an app of apps": ({ argocd }) => {
+    argocd.create("Application", "top", team("far"));
+    argocd.create("Application", "all", { ...team("found"), ...childOf("top", "all") });
+    argocd.create("Application", "shop", childOf("all", "shop"));
+    return ofShop;
+  },
+  "the Application that deploys an ApplicationSet": ({ argocd }) => {
+    argocd.create("Application", "all", team("found"));
+    argocd.create("Application", "shop", {
+      owner: argocd.create("ApplicationSet", "set", childOf("all", "set", "ApplicationSet")),
+    });
+    return ofShop;
+  },
+  "an ApplicationSet, before the AppProject": ({ argocd }) => {
+    argocd.create("AppProject", "retail", team("far"));
+    const owner = argocd.create("ApplicationSet", "set", team("found"));
+    argocd.create("Application", "shop", { owner, spec: { project: "retail" } });
+    return ofShop;
+  },
+  "the AppProject, after parents that form a cycle": ({ argocd }) => {
+    argocd.create("AppProject", "retail", team("found"));
+    argocd.create("Application", "all", { ...childOf("shop", "all"), spec: { project: "other" } });
+    argocd.create("Application", "shop", { ...childOf("all", "shop"), spec: { project: "retail" } });
+    return ofShop;
+  },
+  "a parent Kustomization": ({ flux }) => {
+    flux.create("Kustomization", "cluster", team("found"));
+    flux.create("Kustomization", "apps", { labels: kustomizationLabels("cluster", "flux") });
+    return { labels: kustomizationLabels("apps", "flux") };
+  },
+  "the Kustomization of a HelmRelease in the same namespace": ({ flux, tenant }) => {
+    flux.create("Kustomization", "apps", team("found"));
+    tenant.create("HelmRelease", "web", { labels: kustomizationLabels("apps", "flux") });
+    return { labels: fluxLabels("web", "tenant") };
+  },
+  "the Helm release that installs an Application": ({ argocd }) => {
+    argocd.create("Secret", ...helmRevision("apps", 1, { team: "found" }));
+    argocd.create("Application", "shop", { annotations: helmAnnotations("apps", "argocd") });
+    return ofShop;
+  },
+  "the newest revision of a release, before the Namespace": ({ api, tenant }) => {
+    api.patch(tenant.namespace, { metadata: team("far") });
+    tenant.create("Secret", ...helmRevision("blog", 9, { team: "older" }));
+    tenant.create("Secret", ...helmRevision("blog", 10, { team: "found" }));
+    tenant.create("Secret", ...helmRevision("blog.v11", 12, { team: "other" }));
+    return ofBlog;
+  },
+};
+
+describe.each(Object.keys(CASES))("%s", name => {
+  test("gives its value", async () => {
+    const world = setUp();
+    expect(await world.answers(world.podOf(CASES[name](world)))).toEqual(new Set(["found"]));
+  });
+
+  test("is neither read nor watched by default", async () => {
+    const world = setUp({ LINEAGE_INHERIT_FROM: undefined });
+    const pod = world.podOf(CASES[name](world));
+    world.startRepair();
+    expect(await world.settled(pod)).not.toBe("found");
+    expect(world.api.requests.filter(({ path }) => /applicationsets|appprojects|owner%3Dhelm/.test(path))).toEqual([]);
+  });
+
+  test("costs a warm admission no request, and repair follows a change of it", async () => {
+    const world = setUp();
+    const { api, clock } = world;
+    const pod = world.podOf(CASES[name](world));
+    void world.startAdmission();
+    await clock.advance(1000);
+    await world.admitted(pod);
+    const before = api.requests.length;
+    expect((await world.admit(pod)).metadata.labels[TEAM]).toBe("found");
+    expect(api.requests.slice(before)).toEqual([]);
+
+    world.startRepair();
+    expect(await world.settled(pod)).toBe("found");
+    api.patch(
+      api.all().find(({ metadata }) => metadata.labels?.team === "found"),
+      { metadata: team("changed") },
+    );
+    expect(await world.settled(pod)).toBe("changed");
+  });
+});
+
+test("a chain of parents that is too long ends quietly, and an owner with another UID is no parent", async () => {
+  const { argocd, podOf, answers, logs } = setUp();
+  const stranger = { ...argocd.create("ApplicationSet", "set", team("stranger")), metadata: { name: "set", uid: "x" } };
+  argocd.create("Application", "shop", { ...childOf("p0", "shop"), owner: stranger });
+  for (let level = 0; level < 40; level++)
+    argocd.create("Application", `p${level}`, {
+      ...childOf(`p${level + 1}`, `p${level}`),
+      ...(level > 30 && team("far")),
+    });
+  expect(await answers(podOf(ofShop))).toEqual(new Set([undefined]));
+  expect(logs.filter(line => /could not/i.test(line))).toEqual([]);
+});
+
+test("Helm's own keys do not count", async () => {
+  const { tenant, podOf, answers } = setUp({ LINEAGE_INHERITED_LABELS: "team=owner" });
+  tenant.create("Secret", ...helmRevision("blog", 1));
+  expect(await answers(podOf(ofBlog))).toEqual(new Set([undefined]));
+});
+
+test("a release's name from an annotation cannot change the selector", async () => {
+  const { api, podOf, admitted } = setUp();
+  await admitted(podOf({ annotations: helmAnnotations("x,team=web", "tenant") }));
+  expect(api.requests.filter(({ path }) => path.includes("secrets"))).toEqual([]);
+});
+
+test("a deleted revision gives way to the one before it", async () => {
+  const { api, tenant, podOf, settled, startRepair } = setUp();
+  const [, second] = ["web", "data"].map((value, index) =>
+    tenant.create("Secret", ...helmRevision("blog", index + 1, { team: value })),
+  );
+  const pod = podOf(ofBlog);
+  startRepair();
+  expect(await settled(pod)).toBe("data");
+  api.remove(second);
+  expect(await settled(pod)).toBe("web");
+});
+
+test.each([
+  ["Application", ofShop, ({ argocd }, name) => argocd.create("Application", name ?? "shop", team("web"))],
+  [
+    "release",
+    ofBlog,
+    ({ tenant }, name) => tenant.create("Secret", ...helmRevision(name ?? "blog", 1, { team: "web" })),
+  ],
+])("a value outlives its %s while the cluster has others, unless an owner gives one", async (_, marks, create) => {
+  const world = setUp();
+  const { api, tenant, settled } = world;
+  api.patch(tenant.namespace, { metadata: team("platform") });
+  const [record, other] = [create(world), create(world, "other")];
+  const pod = world.podOf(marks);
+  world.startRepair();
+  expect(await settled(pod)).toBe("web");
+
+  api.remove(record);
+  expect(await settled(pod)).toBe("web");
+  expect((await world.admitted(api.get(pod))).labels[TEAM]).toBe("web");
+  const { json } = await cli("apps --by team -f - -o json", { input: { objects: api.all() }, env: EVERYTHING });
+  expect(json.groups.find(({ value }) => value === "web").applications).toHaveLength(1);
+
+  api.patch(tenant.draft("Deployment", "web"), { metadata: team("data") });
+  expect(await settled(pod)).toBe("data");
+  api.patch(tenant.draft("Deployment", "web"), { metadata: team(null) });
+  expect(await settled(pod)).toBe("data");
+  api.remove(other);
+  expect(await settled(pod)).toBe("platform");
+});
+
+describe("an annotation", () => {
+  const settings = { LINEAGE_INHERITED_LABELS: "team=annotation:example.com/owner" };
+  const owned = value => ({ annotations: { "example.com/owner": value }, labels: { "example.com/owner": "label" } });
+
+  test("gives a value, and a label of that key does not", async () => {
+    const { podOf, answers } = setUp(settings);
+    expect(await answers(podOf(owned("web")))).toEqual(new Set(["web"]));
+  });
+
+  test("that is no label value is shortened, and its full value comes and goes with the label", async () => {
+    const { api, tenant, podOf, settled, admitted, startRepair } = setUp(settings);
+    const pod = podOf(owned("group:default/web"));
+    const full = { labels: { [TEAM]: expect.stringMatching(/^group-default-web-\w{10}$/) } };
+    expect(await admitted(pod)).toMatchObject({ ...full, annotations: { [TEAM]: "group:default/web" } });
+    startRepair();
+    for (const [value, kept] of [["a b", "a b"], ["web"], ["c d", "c d"], ["x".repeat(2000)], ["e f", "e f"], [null]]) {
+      api.patch(tenant.draft("Deployment", "web"), { metadata: owned(value) });
+      expect([Boolean(await settled(pod)), api.get(pod).metadata.annotations?.[TEAM]]).toEqual([Boolean(value), kept]);
+    }
+  });
+});
