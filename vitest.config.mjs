@@ -4,28 +4,27 @@ import { BaseSequencer } from "vitest/node";
 
 const filesOf = (folder, names) => names.map(name => `test/${folder}/${name}.test.ts`);
 
-/** These build the module again, download a program, or run for minutes. */
-const SLOW = filesOf("e2e", [
-  "package",
-  "faults",
-  "commands",
-  "deploy",
-  "alerts",
-  "cost",
-  "firewall",
-  "any-cluster",
-  "profiles",
-  "flux",
-  "argocd",
-  "helm",
-  "scheduler",
-]);
+/** These build the module again, download a program, flood a server, or run for minutes. */
+const SLOW = [
+  ...filesOf("unit", ["isolation", "load"]),
+  ...filesOf("e2e", [
+    "package",
+    "faults",
+    "commands",
+    "isolation",
+    "connection",
+    "platforms",
+    "profiles",
+    "any-cluster",
+  ]),
+  ...filesOf("e2e", ["chart", "alerts", "cost", "firewall", "flux", "argocd", "helm", "scheduler"]),
+];
 /** It runs alone, after the others, as its Pods have their shipped time limits. */
 const NODE = "test/e2e/node.test.ts";
 /** The slow project runs these again, with more cases. */
 const THOROUGH = [
   ...filesOf("unit", ["agreement", "model", "orphans", "orphan-doubts", "properties", "prune-json"]),
-  ...filesOf("e2e", ["agreement", "isolation", "lossless", "match-conditions", "repair"]),
+  ...filesOf("e2e", ["agreement", "lossless", "match-conditions", "repair"]),
 ];
 
 // In a fresh clone Vitest starts with the largest files. These take longest, and would end the run alone.
@@ -51,7 +50,9 @@ export default defineConfig({
     sequence: { sequencer: LongestFirst },
     projects: [
       // Without isolation a worker imports the source once, not once for each file.
-      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], isolate: false, testTimeout: 60_000 } },
+      {
+        test: { name: "unit", include: ["test/unit/**/*.test.ts"], exclude: SLOW, isolate: false, testTimeout: 60_000 },
+      },
       { test: { name: "e2e", include: ["test/e2e/**/*.test.ts"], exclude: [...SLOW, NODE], ...WITH_CLUSTER } },
       {
         test: {

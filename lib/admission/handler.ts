@@ -1,5 +1,5 @@
 import { unknown } from "../lineage/examine";
-import { inMode, planAdmission, planFromFinding, type Admission } from "../lineage/plan-admission";
+import { inMode, planAdmission, planFromFinding, type Admission, type Write } from "../lineage/plan-admission";
 import { readNamespace } from "../lineage/scope";
 import { failure, type Failure } from "../object/failure";
 import { messageOf } from "../object/json";
@@ -23,21 +23,22 @@ export function createMutateHandler(context: Context): MutateHandler {
   const report = createReporter(context);
   const reportShadow = createShadowReporter(context);
 
+  async function giveUp(write: Write, cause: Failure, began: number): Promise<Admission> {
+    const namespace = await readNamespace(write.object, cluster.reader(began), rules);
+    const { mode } = namespace.status === "found" ? namespace : rules;
+    return inMode(mode, planFromFinding(write, unknown(write.object, cause), rules));
+  }
+
   return async request => {
     const began = request.delay?.receivedAt ?? clock.now();
     const write = toWrite(request, rules);
     if (isProbe(request, write.object))
       return { patch: [], warnings: [await answerProbe(write.object, cluster.reader(began), rules)] };
 
-    const giveUp = async (cause: Failure): Promise<Admission> => {
-      const namespace = await readNamespace(write.object, cluster.reader(began), rules);
-      const { mode } = namespace.status === "found" ? namespace : rules;
-      return inMode(mode, planFromFinding(write, unknown(write.object, cause), rules));
-    };
     const admission = request.delay?.failure
-      ? await giveUp(request.delay.failure)
+      ? await giveUp(write, request.delay.failure, began)
       : await planAdmission(write, cluster.reader(began), rules).catch((error: unknown) =>
-          giveUp(failure("internal", messageOf(error))),
+          giveUp(write, failure("internal", messageOf(error)), began),
         );
     report(write, admission, clock.now() - began);
     reportShadow(write, admission);

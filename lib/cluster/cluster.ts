@@ -1,15 +1,15 @@
 import { uniq } from "ramda";
 import type { Lookup, Query, Reader } from "../lineage/reader";
 import { sourceKinds } from "../lineage/sources/table";
-import { failure, type Failure } from "../object/failure";
+import type { Failure } from "../object/failure";
 import type { GroupKind } from "../object/identity";
 import { NAMESPACE, SCHEDULING_CLASS_KIND, SECRET, WATCHED_OWNERS, type Resource } from "../object/kinds";
-import { sizeOf } from "../object/size";
 import { RECENT_MS } from "./cache";
 import { CachedObjects, type CachedObjectsOptions } from "./cached-objects";
 import type { KubeClient } from "../kube/client/client";
 import { sleep, type Clock } from "../kube/clock";
 import { Crds } from "../kube/informer/crds";
+import { DecisionReader } from "./decision-reader";
 import { LiveDefinitions } from "./definitions";
 import { Discovery } from "../kube/client/discovery";
 import type { InformerContext } from "../kube/informer/informer";
@@ -24,11 +24,6 @@ const SETTINGS_KINDS: readonly Resource[] = [NAMESPACE, SCHEDULING_CLASS_KIND];
 const STORE_BYTES = 192 * 2 ** 20;
 const URGENT_CACHE_BYTES = 2 * 2 ** 20;
 const REACH_PAUSE_MS = 1000;
-
-/** A walk holds all its owners until it ends. What they take beyond an ordinary owner's size has a limit. */
-const ORDINARY_OWNER_BYTES = 2 ** 11;
-const MAX_EXTRA_BYTES = 384 * 2 ** 10;
-const OWNERS_TOO_LARGE = failure("limit", "the owners' references and labels take more than 384 KiB");
 
 export interface ClusterOptions extends CachedObjectsOptions {
   readonly clock: Clock;
@@ -117,31 +112,21 @@ export class Cluster implements InformerContext {
 
   /** A reader for one decision, whose time counts from `began`. */
   reader(began = this.clock.now()): Reader {
-    return this.#reader(began, (query, deadline) => this.#fromWatch(query) ?? this.objects.get(query, deadline));
+    return new DecisionReader(
+      this.definitions,
+      began + this.options.timeoutMs,
+      (query, deadline) => this.#fromWatch(query) ?? this.objects.get(query, deadline),
+    );
   }
 
   /** The same for hiding an object, which waits for no other work, and for no Namespace whose watch is down. */
   urgentReader(): Reader {
-    return this.#reader(this.clock.now(), (query, deadline) => {
+    return new DecisionReader(this.definitions, this.clock.now() + this.options.timeoutMs, (query, deadline) => {
       const watched = this.watchOf(query.target);
       const setting = watched && SETTINGS_KINDS.includes(watched.kind) ? watched.lastKnown(query) : undefined;
       if (setting?.status === "found") return setting;
       return this.#fromWatch(query) ?? this.objects.peek(query) ?? this.#urgentObjects.get(query, deadline);
     });
-  }
-
-  #reader(began: number, get: (query: Query, deadline: number) => Lookup | Promise<Lookup>): Reader {
-    const deadline = began + this.options.timeoutMs;
-    let extraBytes = 0;
-    return {
-      get: async query => {
-        if (extraBytes > MAX_EXTRA_BYTES) return OWNERS_TOO_LARGE;
-        const lookup = await get(query, deadline);
-        if (lookup.status === "found") extraBytes += Math.max(0, sizeOf(lookup.object) - ORDINARY_OWNER_BYTES);
-        return lookup;
-      },
-      definitions: async () => this.definitions.peek() ?? this.definitions.read(deadline),
-    };
   }
 
   /** An object that the watch lacks may be a moment old, so it is read. */

@@ -4,7 +4,7 @@ import { isSame, keyOf, type Identity } from "../object/identity";
 import { DEFINITION } from "../object/kinds";
 import type { LineageObject } from "../object/object";
 import { hidden, verdictOf, type Verdict } from "../visibility/verdict";
-import { withFreshness, type Reader } from "./reader";
+import { withFreshness, type Lookup, type Query, type Reader } from "./reader";
 import { changesRoot, findRoot, type Root } from "./roots";
 import type { Rules } from "./rules";
 import { flatten, reaches, type Hop } from "./trace";
@@ -62,10 +62,8 @@ async function findApplication(object: LineageObject, reader: Reader, rules: Rul
   const hops = await walk(object, reader, rules);
   const all = flatten(hops);
   const reached = all.filter(hop => hop.arrival.status === "application");
-  const [application, ...others] = uniqBy(
-    keyOf,
-    reached.map(hop => hop.target),
-  );
+  const targets = reached.map(hop => hop.target);
+  const [application, ...others] = targets.length > 1 ? uniqBy(keyOf, targets) : targets;
 
   // A path that could not be read may lead to another application, which would come first.
   const failed = firstFailure(reached[0] ? all.slice(0, all.indexOf(reached[0])) : all, hops);
@@ -93,19 +91,27 @@ const needsRecentCopies = ({ labels }: LineageObject, finding: Finding): boolean
     ? finding.verdict.visible
     : finding.outcome === "unowned" && finding.root !== undefined && changesRoot(labels, finding.root);
 
+class CountingReader implements Reader {
+  oldCopies = 0;
+
+  constructor(private readonly inner: Reader) {}
+
+  async get(query: Query): Promise<Lookup> {
+    const lookup = await this.inner.get(query);
+    if (lookup.status === "found" && lookup.reused) this.oldCopies++;
+    return lookup;
+  }
+
+  definitions(): ReturnType<Reader["definitions"]> {
+    return this.inner.definitions();
+  }
+}
+
 /** Walks from an object and says what it belongs to. Admission, repair and the command line all start here. */
 export async function examine(object: LineageObject, reader: Reader, rules: Rules): Promise<Finding> {
-  let oldCopies = 0;
-  const counting: Reader = {
-    async get(query) {
-      const lookup = await reader.get(query);
-      if (lookup.status === "found" && lookup.reused) oldCopies++;
-      return lookup;
-    },
-    definitions: () => reader.definitions(),
-  };
+  const counting = new CountingReader(reader);
   const finding = await findApplication(object, counting, rules);
-  return oldCopies > 0 && needsRecentCopies(object, finding)
+  return counting.oldCopies > 0 && needsRecentCopies(object, finding)
     ? findApplication(object, withFreshness(reader, "recent"), rules)
     : finding;
 }

@@ -15,13 +15,14 @@ export function inheritedLabels({ values }: Inheritance): StringMap {
   return labels;
 }
 
+const isUndecided = (key: string, { values }: Inheritance, { inherited }: Rules): boolean =>
+  inherited.some(({ label }) => label === key) && !values.some(({ label }) => label === key);
+
 /** Adds the inherited labels to a plan. The prefix is lineage's, so any other label under it is removed. */
 export function withInherited(plan: Plan, object: LineageObject, inheritance: Inheritance, rules: Rules): Plan {
   const wanted = inheritedLabels(inheritance);
-  const isUndecided = (key: string): boolean =>
-    rules.inherited.some(({ label }) => label === key) && !inheritance.values.some(({ label }) => label === key);
   const removed = Object.keys(object.labels).filter(
-    key => isInheritedLabel(key) && !(key in wanted) && !isUndecided(key),
+    key => isInheritedLabel(key) && !(key in wanted) && !isUndecided(key, inheritance, rules),
   );
   if (removed.length === 0 && inheritance.values.length === 0) return plan;
 

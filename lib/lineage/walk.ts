@@ -21,6 +21,8 @@ const CLUSTER_SCOPED = "it is not in a namespace";
 
 const ended = ({ arrival }: Hop): boolean => arrival.status === "missing" || arrival.status === "refused";
 
+const applies = ({ link, arrival }: Hop): boolean => link !== "application" && arrival.status !== "refused";
+
 /** How fresh a copy must be before the walk may stop at it; nothing where it leads on. */
 function freshnessToTrust(arrival: Arrival, watched = false): Freshness | undefined {
   // The object may have been replaced since the copy was taken.
@@ -50,8 +52,7 @@ class Walk {
     if (object.owners.length > 0) return this.#followOwners(object, depth);
 
     const hops = await this.#follow(capkLink, object, depth);
-    const applied = (): boolean => hops.some(hop => hop.link !== "application" && hop.arrival.status !== "refused");
-    if (applied()) return hops;
+    if (hops.some(applies)) return hops;
 
     const application = this.rules.roots.has("cozystack") ? claimedApplication(object) : undefined;
     if (application) {
@@ -61,7 +62,7 @@ class Walk {
     }
 
     hops.push(...(await this.#follow(fluxLink, object, depth)));
-    if (applied() || !mayInfer(object)) return hops;
+    if (hops.some(applies) || !mayInfer(object)) return hops;
 
     for (const link of this.rules.inferredLinks) {
       hops.push(...(await this.#follow(link, object, depth)));

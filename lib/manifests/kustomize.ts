@@ -1,10 +1,9 @@
 import type * as k8s from "@kubernetes/client-node";
-import { MODULE, MODULE_NAMESPACE, WATCHER } from "../settings/install";
+import { MODULE } from "../settings/install";
+import { podPatches } from "../settings/pod-patches";
 import { dumpYaml } from "../object/yaml";
 import { toYaml } from "./files";
 import type { Configuration } from "./webhooks";
-
-const CONTAINERS = { [MODULE]: "server", [WATCHER]: "watcher" };
 
 export const kustomization = (fields: object): string =>
   toYaml({ apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", ...fields });
@@ -13,17 +12,6 @@ export const component = (fields: object): string =>
   toYaml({ apiVersion: "kustomize.config.k8s.io/v1alpha1", kind: "Component", ...fields });
 
 export const patch = (object: object): object => ({ patch: dumpYaml(object) });
-
-/** A strategic merge patch for the Pods of each Deployment. */
-export const podPatches = (container: object, pod: object = {}): object[] =>
-  Object.entries(CONTAINERS).map(([deployment, name]) =>
-    patch({
-      apiVersion: "apps/v1",
-      kind: "Deployment",
-      metadata: { name: deployment, namespace: MODULE_NAMESPACE },
-      spec: { template: { spec: { ...pod, containers: [{ name, ...container }] } } },
-    }),
-  );
 
 /** Patches that set an environment variable in both Deployments. */
 export const setting = (name: string, value: string): object[] => podPatches({ env: [{ name, value }] });

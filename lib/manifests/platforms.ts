@@ -2,9 +2,10 @@
 import { uniq } from "ramda";
 import { FARGATE_PORT, MODULE, MODULE_NAMESPACE, OPEN_PORT, WATCHER } from "../settings/install";
 import { unlessNamespaceMatches } from "../settings/namespace-condition";
+import { podPatches } from "../settings/pod-patches";
 import type { Settings } from "../settings/settings";
 import type { Files } from "./files";
-import { component, patch, podPatches, setting, webhookPatches } from "./kustomize";
+import { component, patch, setting, webhookPatches } from "./kustomize";
 import type { Configuration } from "./webhooks";
 import { PORT_NAME } from "./workloads";
 

@@ -1,4 +1,4 @@
-// Requests by application and by inherited label, from kube-state-metrics. docs/any-cluster.md has the queries.
+// Requests by application and by inherited label, from kube-state-metrics. docs/cost.md has the queries.
 import { MODULE } from "../settings/install";
 
 const POD = "namespace, pod";

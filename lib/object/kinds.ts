@@ -26,14 +26,21 @@ export const CLAIM: LabelledKind = {
   plural: "persistentvolumeclaims",
 };
 
-/** The one table behind the bindings, the RBAC, repair and the audit. */
+export const WORKLOAD_MONITOR: Required<Resource> = {
+  group: "cozystack.io",
+  version: "v1alpha1",
+  kind: "WorkloadMonitor",
+  plural: "workloadmonitors",
+};
+
+/** The one table behind the RBAC, repair and the audit. A test holds the bindings to it. */
 export const LABELLED_KINDS: readonly LabelledKind[] = [
   POD,
   SECRET,
   { group: "", version: "v1", kind: "Service", plural: "services", selectors: "services" },
   CLAIM,
   { group: "networking.k8s.io", version: "v1", kind: "Ingress", plural: "ingresses", selectors: "ingresses" },
-  { group: "cozystack.io", version: "v1alpha1", kind: "WorkloadMonitor", plural: "workloadmonitors" },
+  WORKLOAD_MONITOR,
 ];
 
 /** The kinds that a definition can show to a tenant. */

@@ -1,7 +1,8 @@
 import type { Capability } from "pepr";
+import { difference, once, partition } from "ramda";
 import type { MutateHandler, Mutation } from "../admission/handler";
-import { decodeRequest } from "../admission/request";
 import { toWarning } from "../lineage/messages";
+import { decoder, textOrEmpty } from "../object/decode";
 import { isKind, type GroupKind } from "../object/identity";
 import { messageOf } from "../object/json";
 import { LineageCapability, toHandlerRequest } from "./capability";
@@ -16,6 +17,11 @@ const failed = (error: unknown): Mutation => ({
   patch: [],
   warnings: [toWarning(`not labelled: ${messageOf(error)}`)],
 });
+
+const decodeKind = decoder({ kind: { kind: textOrEmpty } });
+
+const boundKinds = (capabilities: readonly Capability[]): string[] =>
+  capabilities.flatMap(({ bindings }) => bindings.filter(({ isWatch }) => !isWatch).map(({ kind }) => kind.kind));
 
 /**
  * Carries a handler's patch through Pepr. Its Mutate is right by itself. The hooks add the warnings, drop Pepr's
@@ -39,16 +45,13 @@ export class MutatingCapability extends LineageCapability {
   /** The options for `PeprModule`. Pass every capability of the module, so that each still sees its objects whole. */
   hooks(capabilities: readonly Capability[]): Hooks {
     this.#results = new PendingResults();
-    const others = capabilities.filter(capability => !(capability instanceof LineageCapability));
-    const all = super.bindings;
-    const ours = capabilities.filter(capability => capability !== this && capability instanceof LineageCapability);
+    const [ours, others] = partition(capability => capability instanceof LineageCapability, capabilities);
+    // Another capability may still add bindings until the first request.
+    const kindsToHide = once(() => new Set(difference(boundKinds([this, ...ours]), boundKinds(others))));
     return {
       beforeHook: request => {
-        const { kind } = decodeRequest(request).kind;
-        const binds = (bindings: Binding[]): boolean =>
-          bindings.some(binding => !binding.isWatch && binding.kind.kind === kind);
-        const needed = ({ bindings }: Capability): boolean => binds(bindings);
-        if ((binds(all) || ours.some(needed)) && !others.some(needed)) hideObject(request);
+        const { kind } = decodeKind(request).kind;
+        if (kindsToHide().has(kind)) hideObject(request);
         this.#matching.expect(kind);
       },
       afterHook: response => this.#finish(response),
@@ -56,11 +59,14 @@ export class MutatingCapability extends LineageCapability {
   }
 
   /** The action of a Mutate binding. It never throws: to Pepr that can be a denial. */
-  protected toMutateAction(kind: GroupKind, handle: MutateHandler): (request: MutateRequest) => Promise<void> {
+  protected toMutateAction(
+    kinds: readonly GroupKind[],
+    handle: MutateHandler,
+  ): (request: MutateRequest) => Promise<void> {
     return async request => {
       const input = toHandlerRequest(request);
       // To Pepr, a binding in the core group matches that kind in every group.
-      if (!isKind(kind, input.kind)) return;
+      if (!kinds.some(kind => isKind(kind, input.kind))) return;
       const { patch, warnings } = await handle(input).catch(failed);
       const hidden = hiddenObject(request.Request) !== undefined;
       if (!hidden) editRequest(request, patch);

@@ -37,6 +37,10 @@ export class Runtime {
     // Only package.json reaches the Deployment, so only it may shape the manifest. `pepr dev` does not apply it at all.
     const environment = { ...pepr.env, ...(this.building ? {} : process.env) };
     for (const warning of warnOfUnknownSettings(environment)) loggerFor("settings").warn(warning);
+    if (process.env.PEPR_MODE === "dev")
+      loggerFor("server").warn(
+        `When pepr dev stops, it deletes the webhook configurations pepr-${pepr.uuid}. If the module was deployed to this cluster, deploy it again then`,
+      );
     this.settings = readSettings(environment);
     const config = new KubeConfig();
     if (!this.building) config.loadFromDefault();

@@ -6,7 +6,7 @@ import type { Finding } from "../lineage/examine";
 import { createRules, type Rules } from "../lineage/rules";
 import type { Skipped } from "../lineage/scope";
 import type { Settings } from "../settings/settings";
-import { brokenSelectorLogger, logWatchHealth, type Logger } from "./log";
+import { brokenSelectorLogger, logWatchHealth, noRootLogger, type Logger } from "./log";
 import { Metrics } from "./metrics";
 import { storeReporter } from "./stores";
 
@@ -53,6 +53,7 @@ export function createContext({ settings, clock, loggerFor, createClient, storeB
     onLookup: result => lookups.inc({ result }),
     onHealth: (kind, error) => logWatchHealth(log, kind, error),
   });
+  cluster.definitions.onChange(noRootLogger(loggerFor("settings"), rules));
   metrics.gauge("cache_entries", "Owners in the cache", () => cluster.objects.size);
   metrics.gauge(
     "definitions_age_seconds",

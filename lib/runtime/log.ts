@@ -1,8 +1,11 @@
 import { LRUCache } from "lru-cache";
+import { once } from "ramda";
 import type { Finding } from "../lineage/examine";
 import { ADVICE } from "../lineage/messages";
+import type { Rules } from "../lineage/rules";
 import type { Skipped } from "../lineage/scope";
 import type { Failure } from "../object/failure";
+import type { Definitions } from "../visibility/definitions";
 
 interface LogMethod {
   (message: string): void;
@@ -32,4 +35,16 @@ export function brokenSelectorLogger(log: Logger): (finding: Finding | Skipped) 
       logged.set(error, true);
     }
   };
+}
+
+/** Gives a listener for the definitions, which says once that the roots can find no application in this cluster. */
+export function noRootLogger(log: Logger, { roots }: Rules): (definitions: Definitions) => void {
+  const warn = once(() =>
+    log.warn(
+      "No object can get an application: the only root is cozystack, and this cluster has no ApplicationDefinition. " +
+        "To label by Argo CD, Flux, Helm and owners, set LINEAGE_ROOTS=all. For pepr deploy, put it under pepr.env in package.json",
+    ),
+  );
+  const needsCozystack = [...roots].every(root => root === "cozystack");
+  return ({ byKind }) => (needsCozystack && byKind.size === 0 ? warn() : undefined);
 }

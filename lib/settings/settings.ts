@@ -95,11 +95,11 @@ export function readSettings(environment: Environment): object {
   return Object.fromEntries(Object.entries(TABLE).map(([field, row]) => [field, readRow(row, environment)]));
 }
 
+export const nearestSetting = (name: string): string => closest(name.toUpperCase(), SETTING_NAMES);
+
 /** A warning for each `LINEAGE_*` variable that is no setting. */
 export function warnOfUnknownSettings(environment: Environment): string[] {
   return Object.keys(environment)
     .filter(name => /^LINEAGE_/i.test(name) && !SETTING_NAMES.includes(name))
-    .map(
-      name => `${name} is not a setting, and is ignored. Did you mean ${closest(name.toUpperCase(), SETTING_NAMES)}?`,
-    );
+    .map(name => `${name} is not a setting, and is ignored. Did you mean ${nearestSetting(name)}?`);
 }

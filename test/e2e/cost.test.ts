@@ -1,17 +1,17 @@
 // The cost guide: its overlay labels the Pods, and its queries over the recording rules agree with `apps`.
-import fs from "node:fs";
 import path from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { runCli } from "../harness/cli.mjs";
 import { CLAIM_SPEC, pathOf } from "../harness/kinds.mjs";
 import { installModule } from "../harness/module.mjs";
 import { applicationLabels, argocdAnnotations, helmAnnotations, rooted } from "../harness/objects.mjs";
+import { run } from "../harness/processes.mjs";
 import { promtool, runPromtool } from "../harness/promtool.mjs";
 import { blocksOf, createCheckout } from "../harness/rollout/guides.mjs";
 import { useCluster } from "../harness/suite.mjs";
 import { createTenant } from "../harness/tenant.mjs";
 
-const PAGE = "docs/any-cluster.md";
+const PAGE = "docs/cost.md";
 const NAMESPACES = ["shop", "outlet"];
 const GIB = 2 ** 30;
 const SERIES = {
@@ -20,7 +20,7 @@ const SERIES = {
   storage: "pepr_lineage:requests_storage_bytes:sum",
 };
 
-const suite = useCluster({ kinds: ["Application"], install: false });
+const suite = useCluster({ kinds: ["Application", "Prometheus"], install: false });
 const stored = [];
 
 // promtool compares exactly, so every size is a multiple of a power of two.
@@ -82,10 +82,12 @@ async function createWorkloads(plane) {
 
 beforeAll(async () => {
   const { plane } = suite;
-  const overlay = path.join(createCheckout(plane).folder, "my-cluster");
-  const [additions] = blocksOf(PAGE, "2. Install the labels", "yaml");
-  fs.mkdirSync(overlay);
-  fs.writeFileSync(path.join(overlay, "kustomization.yaml"), `resources: [../dist/profiles/any-cluster]\n${additions}`);
+  const { folder, bin } = createCheckout(plane);
+  await (await createTenant(plane)).create("Prometheus", "main");
+  const [writeOverlay] = blocksOf(PAGE, "2. Install the labels", "sh")[0].split("kubectl apply");
+  const env = { ...plane.env, PATH: bin + path.delimiter + plane.env.PATH, npm_config_offline: "true" };
+  await run("sh", ["-ec", writeOverlay], { cwd: folder, env });
+  const overlay = path.join(folder, "my-cluster");
   suite.module = await installModule(plane, { gitops: overlay });
   await suite.module.register(await suite.module.start("admission"));
   await createWorkloads(plane);
@@ -187,7 +189,7 @@ const forEachResource = (heading, rows) =>
     samplesOf(rows, resource),
   ]);
 
-test("the guide's patch gives the setting to both Deployments", () => {
+test("the guide's command gives the setting to both Deployments", () => {
   const deployments = suite.module.objects.filter(({ kind }) => kind === "Deployment");
   const both = Array(2).fill(expect.arrayContaining([{ name: "LINEAGE_INHERITED_LABELS", value: "team" }]));
   expect(deployments.map(({ spec }) => spec.template.spec.containers[0].env)).toEqual(both);

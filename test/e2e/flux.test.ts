@@ -1,4 +1,4 @@
-// The manifests and the install page's snippets, through the real `flux build`. No cluster is needed.
+// The manifests and the manual's snippets, through the real `flux build`. No cluster is needed.
 import fs from "node:fs";
 import path from "node:path";
 import { load } from "js-yaml";
@@ -11,11 +11,10 @@ import { cleanUp, ROOT, run, scratchFolder } from "../harness/processes.mjs";
 afterAll(cleanUp);
 
 const flux = findCondaProgram("flux", "flux=2.8.8");
-const PAGE = "docs/install.md";
 const [PROFILES, COMPONENTS] = ["dist/profiles", "dist/gitops/components"].map(name =>
   fs.readdirSync(path.join(ROOT, name)),
 );
-const snippet = heading => load(blocksOf(PAGE, heading, "yaml")[0]);
+const snippet = (heading, page = "docs/install.md") => load(blocksOf(page, heading, "yaml")[0]);
 const POST_BUILD = { postBuild: { substitute: { cluster_name: "test" } } };
 
 /** Builds a user's `my-cluster/kustomization.yaml` with the page's Flux Kustomization, and more of its `spec`. */
@@ -58,7 +57,8 @@ describe.skipIf(!flux)("flux build", () => {
     await expect(build(own("${unset}"), POST_BUILD)).rejects.toThrow(/variable not set/);
   });
 
-  const buildSnippet = heading => build({ resources: ["../dist/profiles/trial"], ...snippet(heading) }, POST_BUILD);
+  const buildSnippet = heading =>
+    build({ resources: ["../dist/profiles/trial"], ...snippet(heading, "docs/manifests.md") }, POST_BUILD);
 
   test("takes the page's snippet that adds a component", async () => {
     expect(ofKind(await buildSnippet("Components"), "NetworkPolicy")).not.toEqual([]);
@@ -76,7 +76,9 @@ describe.skipIf(!flux)("flux build", () => {
 });
 
 test("the page's Flux and Argo CD objects prune the same folder", () => {
-  const [{ spec: kustomization }, { spec: application }] = ["With Flux", "With Argo CD"].map(snippet);
+  const [{ spec: kustomization }, { spec: application }] = ["With Flux", "With Argo CD"].map(heading =>
+    snippet(heading),
+  );
   expect(kustomization).toMatchObject({
     prune: true,
     timeout: expect.any(String),

@@ -258,7 +258,8 @@ describe("applied whole, with the module stopped", () => {
 
 test.each([
   ["patch", "", "secrets", "tenant", undefined, [false, true]],
-  ["list", "", "secrets", "tenant", undefined, [false, true]],
+  ["list", "", "pods", "tenant", undefined, [false, true]],
+  ["list", "", "secrets", "tenant", undefined, [true, true]],
   ["create", "", "events", "tenant", undefined, [false, true]],
   ["get", "example.com", "widgets", "tenant", "w", [true, true]],
   ["patch", "pepr.dev", "peprstores", "pepr-system", "pepr-lineage-store", [true, true]],

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { copyProject } from "../harness/build.mjs";
+import { writeFiles } from "../harness/files.mjs";
 import { installModule, kustomize } from "../harness/module.mjs";
 import { labelled, lineageOf, referenceTo } from "../harness/objects.mjs";
 import { ROOT, run, scratchFolder } from "../harness/processes.mjs";
@@ -80,14 +81,26 @@ async function expectLabelledBesideTheOther(tenant, admission) {
   return { pod, secret };
 }
 
-/** Each bin in the folder works, the plugin and its completion through kubectl. */
-async function expectCommands(bin, tenant) {
+/** Each bin in the folder works, the plugin and its completion through kubectl. The file that doctor prints builds. */
+async function expectCommands(home, binFolder, tenant) {
+  const bin = path.join(home, binFolder);
   const options = { env: { ...suite.plane.env, PATH: [bin, process.env.PATH].join(path.delimiter) } };
   const words = ["explain", "pod/p", "-n", tenant.name, "-o", "json"];
   const { stdout } = await run(path.join(bin, "pepr-lineage"), words, options);
   expect(JSON.parse(stdout)).toMatchObject({ outcome: "attributed", application: { kind: "Postgres", name: "a" } });
   expect((await suite.plane.kubectl(["lineage", ...words], options)).stdout).toBe(stdout);
   expect((await suite.plane.kubectl(["__complete", "lineage", "expl"], options)).stdout).toMatch(/^explain\t/);
+
+  for (const cwd of [scratchFolder(), home]) {
+    const printed = await run(path.join(bin, "pepr-lineage"), ["doctor", "-o", "kustomization"], {
+      ...options,
+      cwd,
+      check: false,
+    });
+    const folder = writeFiles(cwd, { "my-cluster/kustomization.yaml": printed.stdout });
+    const objects = await kustomize(suite.plane, path.join(folder, "my-cluster"));
+    expect(objects.map(({ kind }) => kind)).toContain("Deployment");
+  }
 }
 
 test("from npm pack, on the oldest Pepr, with the hooks: the capability and the commands work", async ({ tenant }) => {
@@ -115,9 +128,6 @@ test("from npm pack, on the oldest Pepr, with the hooks: the capability and the 
   expect(copies.map(([, { version }]) => version)).toEqual([oldest]);
 
   const { admission, stop } = await startHost("packed", folder);
-  const trial = await kustomize(suite.plane, path.join(folder, "node_modules/pepr-lineage/dist/profiles/trial"));
-  expect(trial.map(({ kind }) => kind)).toContain("Deployment");
-
   const { pod, secret } = await expectLabelledBesideTheOther(tenant, admission);
   expect([pod.metadata.annotations, secret.metadata.annotations]).toEqual([
     { "packed.pepr.dev/mine": "succeeded" },
@@ -125,7 +135,7 @@ test("from npm pack, on the oldest Pepr, with the hooks: the capability and the 
   ]);
   expect([...pod.warnings, ...secret.warnings]).toEqual(Array(2).fill(expect.stringContaining("ambiguous")));
 
-  await expectCommands(path.join(folder, "node_modules/.bin"), tenant);
+  await expectCommands(folder, "node_modules/.bin", tenant);
   await stop();
 });
 
@@ -136,6 +146,8 @@ test("from a git URL: the commands and the library need no Pepr, and the capabil
   fs.rmSync(path.join(repository, "node_modules"));
   for (const file of ["package-lock.json", ".gitignore"])
     fs.copyFileSync(path.join(ROOT, file), path.join(repository, file));
+  for (const name of ["dist/gitops", "dist/profiles"])
+    fs.cpSync(path.join(ROOT, name), path.join(repository, name), { recursive: true });
   const git = (...args) =>
     run(
       "git",
@@ -173,6 +185,6 @@ test("from a git URL: the commands and the library need no Pepr, and the capabil
   expect(secret.metadata.annotations, "what the hooks exist to drop").toEqual({
     "cloned.pepr.dev/lineage": "succeeded",
   });
-  await expectCommands(path.join(prefix, "bin"), tenant);
+  await expectCommands(prefix, "bin", tenant);
   await stop();
 });

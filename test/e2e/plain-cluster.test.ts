@@ -8,7 +8,7 @@ import { installCozystack } from "../harness/tenant.mjs";
 
 const suite = useCluster({ cozystack: false, gitops: true });
 
-test("without the CRDs of Cozystack and Flux both processes are quiet, and they notice when those come", async ({
+test("without the CRDs of Cozystack and Flux both processes say once which setting to change, and notice when those come", async ({
   tenant,
 }) => {
   const watcher = await suite.module.start("watcher");
@@ -22,7 +22,14 @@ test("without the CRDs of Cozystack and Flux both processes are quiet, and they 
   ]);
   await until(async () => expect(await watcher.metric("sweeps_total", { kind: "Secret" })).toBeGreaterThan(0));
   for (const child of [suite.admission, watcher])
-    expect(child.output().trim().split("\n")).toEqual([expect.stringContaining("Listening")]);
+    expect(
+      child
+        .output()
+        .trim()
+        .split("\n")
+        .map(line => /Listening|LINEAGE_ROOTS=all/.exec(line)?.[0] ?? line)
+        .sort(),
+    ).toEqual(["LINEAGE_ROOTS=all", "Listening"]);
 
   async function definitionsCheck(roots) {
     const deployment = structuredClone(

@@ -83,6 +83,49 @@ describe("before the install", () => {
     expect(load(stdout).resources).toEqual(["https://git.example.com/l.git//dist/profiles/trial?ref=abc"]);
   });
 
+  const settingsIn = async flags => {
+    const folder = scratchFolder();
+    const { stdout } = await doctor(["-o", "kustomization", "--source", path.relative(folder, ROOT), ...flags]);
+    fs.writeFileSync(path.join(folder, "kustomization.yaml"), stdout);
+    return ofKind(await kustomize(suite.plane, folder), "Deployment").map(({ spec }) =>
+      spec.template.spec.containers[0].env
+        .flatMap(({ name, value }) =>
+          /MODE|ROOTS|INHERITED/.test(name) && name.startsWith("LINEAGE") ? `${name}=${value}` : [],
+        )
+        .sort(),
+    );
+  };
+
+  test.for([
+    [[], ["LINEAGE_MODE=shadow", "LINEAGE_ROOTS=all"]],
+    [
+      [
+        "--profile",
+        "any-cluster",
+        "--set",
+        "LINEAGE_INHERITED_LABELS=team, cost=a.example/cost",
+        "--set",
+        "LINEAGE_ROOTS=helm",
+      ],
+      ["LINEAGE_INHERITED_LABELS=team, cost=a.example/cost", "LINEAGE_ROOTS=helm"],
+    ],
+  ])("without Cozystack, the flags %j give both Deployments %j", async ([flags, settings]) =>
+    expect(await settingsIn(flags)).toEqual([settings, settings]),
+  );
+
+  test.for([
+    ["LINEAGE_ROOTS=argo", /LINEAGE_ROOTS is "argo", but it takes/],
+    ["LINEAGE_ROOT=all", /Did you mean LINEAGE_ROOTS/],
+    ["LINEAGE_EXTRA_KINDS=Job=jobs.batch", /npm run build/],
+    ["team", /NAME=VALUE/],
+  ])("--set %s is refused", async ([pair, message]) =>
+    expect(await doctor(["-o", "kustomization", "--set", pair])).toMatchObject({
+      code: 2,
+      stdout: "",
+      stderr: expect.stringMatching(message),
+    }),
+  );
+
   test("the tools, the owners' API groups and AKS are found", async ({ tenant }) => {
     await installKinds(suite.plane, ["Widget", "Prometheus", "ServiceMonitor", "PrometheusRule"]);
     await tenant.create("Secret", "s", { owner: await tenant.create("Widget", "w") });

@@ -7,7 +7,7 @@ export function writeFiles(folder, files) {
     const file = path.join(folder, name);
     fs.mkdirSync(path.dirname(file), { recursive: true });
     if (content === null) fs.rmSync(file);
-    else fs.writeFileSync(file, JSON.stringify(content, null, 2));
+    else fs.writeFileSync(file, typeof content === "string" ? content : JSON.stringify(content, null, 2));
   }
   return folder;
 }

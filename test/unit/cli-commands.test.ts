@@ -301,7 +301,7 @@ describe("roots", () => {
     const { create, cli, audit } = dump({ definitions: [] });
     create("Service", "web");
     const { stdout, code } = await cli("audit");
-    expect([code, stdout]).toEqual([0, expect.stringMatching(/Nothing can be labelled: .* --roots flux,helmrelease/)]);
+    expect([code, stdout]).toEqual([0, expect.stringMatching(/Nothing can be labelled: .* --roots all/)]);
     expect(stdout).not.toContain("Nothing is missing");
     expect((await audit()).stderr).toContain("--roots");
     expect((await cli("explain svc/web --roots cozystack")).stderr).toContain("--roots");

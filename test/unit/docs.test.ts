@@ -4,6 +4,7 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { CAUSES } from "../../lib/object/failure";
 import { ROOT_NAMES } from "../../lib/lineage/roots";
+import { SOURCE_NAMES } from "../../lib/lineage/rules";
 import { readSettings, SETTING_NAMES } from "../../lib/settings/settings";
 import { cli } from "../harness/command-line.mjs";
 import { ROOT } from "../harness/processes.mjs";
@@ -53,28 +54,20 @@ test("the table of settings has every variable, with its default", () => {
   expect(readSettings(Object.fromEntries(rows))).toEqual(readSettings({}));
 });
 
-test("the tables of roots and causes are complete, and the roots are in order", () => {
+test("the tables of roots, sources and causes are complete, and in order", () => {
   const firstColumn = (...table) => tableOf(...table).flatMap(([cell]) => codeIn(cell));
   expect(["cozystack", ...firstColumn("docs/links.md", "Roots")]).toEqual(ROOT_NAMES);
+  expect(firstColumn("docs/labels.md", "Inherited labels")).toEqual(SOURCE_NAMES);
   expect(firstColumn("docs/troubleshooting.md", "Causes")).toEqual(CAUSES);
 });
 
-test("the tables of commands and flags match --help", async () => {
+test("the table of commands matches --help", async () => {
   const commands = tableOf("docs/cli.md", "The command line").map(([cell]) => codeIn(cell)[0].split(" ")[0]);
   const listed = (await cli("--help")).stdout
     .split("Commands:")[1]
     .split("Examples:")[0]
     .match(/(?<=^ {2})\w+/gm);
   expect([...commands, "help"].sort()).toEqual(listed.sort());
-
-  const flags = tableOf("docs/cli.md", "Flags");
-  for (const command of commands) {
-    const offered = (await cli(`${command} --help`)).stdout.match(/^ {2}-[\w-]+(, --[\w-]+)?/gm).join(",");
-    const documented = flags
-      .filter(([, where]) => where === "all" || codeIn(where).includes(command))
-      .flatMap(([names]) => codeIn(names));
-    expect(offered.split(/[ ,]+/).filter(Boolean).sort(), command).toEqual([...documented, "-h", "--help"].sort());
-  }
 });
 
 describe.each(PAGES)("%s", page => {

@@ -40,7 +40,7 @@ describe("Pepr's diff against a stand-in is empty", () => {
 
 test("a handler that throws admits the write unchanged, with a warning, even under onError: reject", async () => {
   const capability = capabilityWith((self, kind) =>
-    self.toMutateAction(kind, () => Promise.reject(new Error("a bug"))),
+    self.toMutateAction([kind], () => Promise.reject(new Error("a bug"))),
   );
   const { beforeHook, afterHook } = capability.hooks([capability]);
   const request = secretRequest();

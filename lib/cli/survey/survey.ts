@@ -120,7 +120,7 @@ export class Survey {
   /** What to do where no object can have an application under these rules. */
   adviseOnRoots({ roots }: Rules): string | undefined {
     if (this.cozystack || OTHER_ROOTS.some(name => roots.has(name))) return undefined;
-    return `Cozystack was not found, and no other root is enabled. Try --roots ${OTHER_ROOTS.join(",")}`;
+    return "Cozystack was not found, and no other root is enabled. Try --roots all";
   }
 
   /** Whether a walk has taken Flux's labels at their word. */

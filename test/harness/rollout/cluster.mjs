@@ -43,7 +43,7 @@ export async function withCluster(options, scenario) {
     mayRestart: () => false,
     shell,
     /** Runs the commands under a heading of a guide: all its blocks, or only the one at `index`. */
-    follow(heading, { page = "docs/adoption.md", index } = {}) {
+    follow(heading, { page = "docs/install.md", index } = {}) {
       const blocks = blocksOf(page, heading, "sh");
       return shell(index === undefined ? blocks.join("") : blocks[index]);
     },

@@ -8,7 +8,7 @@ import { until } from "../processes.mjs";
 import { createTenant } from "../tenant.mjs";
 import { isReady, ROLLOUT_MS } from "./cluster.mjs";
 import { blocksOf } from "./guides.mjs";
-import { install, settingPatch, untilEnforced } from "./steps.mjs";
+import { untilEnforced } from "./steps.mjs";
 
 const PORT = 9200;
 const SERVER = { name: "main", image: BUSYBOX_IMAGE, command: ["httpd", "-f", "-p", String(PORT), "-h", "/bin"] };
@@ -37,8 +37,10 @@ export const firewall = policyController => async cluster => {
     "run-service-proxy": false,
     "enable-cni": false,
   });
-  const patches = [settingPatch({ name: "LINEAGE_INHERITED_LABELS", value: "team" })];
-  await install(cluster, { profile: "any-cluster", components: ["network-policy"], patches });
+  await cluster.follow("Install the labels", { page: "docs/firewall.md" });
+  await cluster.shell(`echo 'components: [../dist/gitops/components/network-policy]' >> my-cluster/kustomization.yaml
+    kubectl apply --server-side -k my-cluster`);
+  await cluster.settle();
   await untilEnforced(cluster);
 
   const names = ["argocd", "shop", "checkout", "other"];

@@ -1,16 +1,20 @@
 // The paths into an install, and out of it.
 import assert from "node:assert/strict";
+import path from "node:path";
 import { copyProject } from "../build.mjs";
+import { CRDS } from "../kinds.mjs";
+import { kustomize } from "../module.mjs";
 import { NODE_NAME } from "../node/settings.mjs";
-import { lineageOf } from "../objects.mjs";
+import { lineageOf, rooted } from "../objects.mjs";
 import { ROOT, until } from "../processes.mjs";
+import { createTenant } from "../tenant.mjs";
 import { ROLLOUT_MS } from "./cluster.mjs";
 import { startCozystackWebhook } from "./cozystack-webhook.mjs";
 import { blocksOf } from "./guides.mjs";
 import {
   allLabelled,
   install,
-  INSTALL_PAGE,
+  UPGRADE_PAGE,
   installTrial,
   untilEnforced,
   untilEnforcedIn,
@@ -19,8 +23,7 @@ import {
 import { bundlesOf, changeBundle } from "./upgrades.mjs";
 import { isLabelled } from "./writes.mjs";
 
-const [ONE, ALL, BACK] = ["2. Enforce in one namespace", "3. Enforce everywhere", "Go back to the trial"];
-const [COZYSTACK, ANY_CLUSTER] = [{ index: 0 }, { index: 1 }];
+const [ONE, ALL, BACK] = ["3. Enforce in one namespace", "4. Enforce everywhere", "Go back to the trial"];
 
 const CRITICAL = ["system-node-critical", "system-cluster-critical"];
 /** As on GKE, a Pod of a critical class is admitted only where a ResourceQuota covers that class. */
@@ -45,6 +48,9 @@ const failurePolicyOf = async ({ plane }) =>
   (await plane.api("GET", "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/pepr-lineage"))
     .webhooks[0].failurePolicy;
 
+const enforceFailClosed = cluster =>
+  cluster.shell(blocksOf("docs/install.md", ALL, "sh")[0].replace("any-cluster", "cozystack"));
+
 /** Needs `LIMIT_CRITICAL_PODS`. */
 export async function adoption(cluster) {
   const [demo, other] = cluster.applications;
@@ -62,12 +68,12 @@ export async function adoption(cluster) {
     await untilRepaired(demo, first);
     assert.deepEqual(lineageOf(await other.get(second)), {});
 
-    await cluster.follow(ALL, ANY_CLUSTER);
+    await cluster.follow(ALL);
     await untilEnforced(cluster);
     await untilRepaired(other, second);
     assert.equal(await failurePolicyOf(cluster), "Ignore");
 
-    await cluster.follow(ALL, COZYSTACK);
+    await enforceFailClosed(cluster);
     await untilEnforced(cluster);
     assert.equal(await failurePolicyOf(cluster), "Fail");
 
@@ -77,18 +83,38 @@ export async function adoption(cluster) {
   });
 }
 
+/** A Pod of a plain Deployment in `default` gets what the README's settings promise. */
+async function untilTeamIsInherited({ plane }) {
+  const tenant = await createTenant(plane, { name: "default", exists: true });
+  const owner = await tenant.create("StatefulSet", "web", { labels: { team: "web" } });
+  const expected = { ...rooted("apps", "StatefulSet", "web"), "lineage.pepr.dev/inherited.team": "web" };
+  await until(
+    async () => assert.deepEqual(lineageOf(await tenant.dryRun("Pod", "p", { owner })), expected),
+    ROLLOUT_MS,
+  );
+}
+
+async function assertShipsPeprsCrd({ plane }) {
+  const base = await kustomize(plane, path.join(ROOT, "dist/gitops"));
+  const { spec } = await plane.api("GET", `${CRDS}/peprstores.pepr.dev`);
+  assert.deepEqual(spec.versions, base.find(({ kind }) => kind === "CustomResourceDefinition").spec.versions);
+}
+
 export const fromPeprDeploy = cluster =>
   cluster.underWrites(async () => {
     const [demo] = cluster.applications;
     const before = await demo.write();
-    await cluster.shell(`"${ROOT}/node_modules/.bin/pepr" deploy --yes`, copyProject());
+    const [lines] = blocksOf("README.md", "Deploy it", "sh");
+    await cluster.shell(lines.replace("npx pepr deploy", "$& --yes"), copyProject());
     await untilEnforced(cluster);
     await untilRepaired(demo, before);
+    await untilTeamIsInherited(cluster);
+    await assertShipsPeprsCrd(cluster);
 
-    await cluster.follow("From pepr deploy to GitOps");
+    await cluster.follow("From pepr deploy to GitOps", { page: "docs/pepr.md" });
     const between = await demo.write();
     await installTrial(cluster);
-    await cluster.follow(ALL, COZYSTACK);
+    await enforceFailClosed(cluster);
     await untilEnforced(cluster);
     await untilRepaired(demo, between);
   });
@@ -97,7 +123,6 @@ export async function fromCozystack(cluster) {
   await startCozystackWebhook(cluster.node);
   const registered = async () => (await cluster.shell("kubectl get mutatingwebhookconfigurations -o name")).stdout;
   const counts = await cluster.underWrites(async () => {
-    await installTrial(cluster);
     await cluster.follow("The switch", { page: "docs/cozystack.md" });
     assert.match(await registered(), /^\S+\/pepr-lineage\n$/);
     await cluster.follow("The way back", { page: "docs/cozystack.md" });
@@ -118,7 +143,7 @@ async function remainsOf({ shell }) {
 }
 
 async function drainTheOnlyNode(cluster) {
-  await cluster.shell(`export NODE=${NODE_NAME}\n${blocksOf(INSTALL_PAGE.page, "Draining the only node", "sh")[0]}`);
+  await cluster.shell(`export NODE=${NODE_NAME}\n${blocksOf(UPGRADE_PAGE.page, "Draining the only node", "sh")[0]}`);
   assert.deepEqual(
     (await cluster.pods()).filter(({ spec }) => spec.nodeName),
     [],
@@ -138,7 +163,7 @@ export async function uninstall(cluster) {
     assert.ok(before.includes(name), `${name} is missing.`);
 
   return cluster.underWrites(async () => {
-    for (const index of [0, 1]) await cluster.follow("Uninstalling", { ...INSTALL_PAGE, index });
+    for (const index of [0, 1]) await cluster.follow("Uninstalling", { ...UPGRADE_PAGE, index });
     assert.deepEqual(await cluster.pods(), []);
     // The API server removes the CRD's APIService along with it.
     const shared = [
@@ -147,7 +172,7 @@ export async function uninstall(cluster) {
       "namespace/pepr-system",
     ];
     await until(async () => assert.deepEqual(await remainsOf(cluster), shared), ROLLOUT_MS);
-    await cluster.follow("Uninstalling", { ...INSTALL_PAGE, index: 2 });
+    await cluster.follow("Uninstalling", { ...UPGRADE_PAGE, index: 2 });
     await until(async () => assert.deepEqual(await remainsOf(cluster), []), ROLLOUT_MS);
     await untilEnforcedIn(cluster, []);
   });

@@ -5,7 +5,7 @@ import { until } from "../processes.mjs";
 import { ROLLOUT_MS } from "./cluster.mjs";
 import { isLabelled } from "./writes.mjs";
 
-export const INSTALL_PAGE = { page: "docs/install.md" };
+export const UPGRADE_PAGE = { page: "docs/upgrading.md" };
 
 export const nameOf = ({ metadata }) => metadata.name;
 
@@ -23,7 +23,7 @@ export const untilEnforced = cluster => untilEnforcedIn(cluster, ["tenant-demo",
 export const untilRepaired = (application, object) =>
   until(async () => assert.ok(isLabelled(await application.get(object))), ROLLOUT_MS);
 
-export const installTrial = cluster => cluster.follow("With kubectl", INSTALL_PAGE);
+export const installTrial = cluster => cluster.follow("1. Install the trial");
 
 /** Writes the folder `my-cluster` of the guides, by default with the fail-closed profile. */
 export const writeOverlay = ({ checkout }, { profile = "cozystack", components = [], patches = [] } = {}) =>

@@ -10,7 +10,7 @@ import { createFluxSync } from "./flux.mjs";
 import {
   allLabelled,
   install,
-  INSTALL_PAGE,
+  UPGRADE_PAGE,
   nameOf,
   replacingPods,
   settingPatch,
@@ -53,7 +53,7 @@ export async function rollout(cluster) {
     await replacingPods(cluster, () => cluster.shell("kubectl -n pepr-system rollout restart deployment"));
     for (const [component, port] of Object.entries({ eks: 10250, "eks-fargate": 9443 })) {
       writeOverlay(cluster, { components: [component] });
-      await replacingPods(cluster, () => cluster.follow("Upgrading", INSTALL_PAGE));
+      await replacingPods(cluster, () => cluster.follow("Upgrading", UPGRADE_PAGE));
       const ports = (await cluster.pods()).map(({ spec }) => spec.containers[0].ports[0].containerPort);
       assert.deepEqual(ports, [port, port, port]);
     }
@@ -70,7 +70,7 @@ export async function upgrade(cluster) {
   await untilEnforced(cluster);
   const [old] = await bundlesOf(cluster);
   const counts = await cluster.underWrites(async () => {
-    await cluster.follow("From 0.1.0", INSTALL_PAGE);
+    await cluster.follow("From 0.1.0", UPGRADE_PAGE);
     await replacingPods(cluster, () => sync("dist/gitops"));
     assert.ok((await bundlesOf(cluster)).includes(old), "The old Pods' ConfigMap was pruned.");
     await sync("dist/profiles/cozystack");
@@ -116,11 +116,11 @@ export async function failedUpgrade(cluster) {
     await cluster.settle();
   });
 
-  await cluster.follow("Old ConfigMaps", INSTALL_PAGE);
+  await cluster.follow("Old ConfigMaps", UPGRADE_PAGE);
   assert.equal((await bundlesOf(cluster)).length, 2, "A ReplicaSet still names each ConfigMap.");
   const empty = "kubectl -n pepr-system get replicasets -o jsonpath='{.items[?(@.spec.replicas==0)].metadata.name}'";
   await cluster.shell(`kubectl -n pepr-system delete replicasets $(${empty})`);
-  await cluster.follow("Old ConfigMaps", INSTALL_PAGE);
+  await cluster.follow("Old ConfigMaps", UPGRADE_PAGE);
   assert.deepEqual(await bundlesOf(cluster), good);
   return allLabelled(counts);
 }

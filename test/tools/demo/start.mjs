@@ -3,13 +3,17 @@ import { findPrograms } from "../../harness/programs.mjs";
 import { installCozystack } from "../../harness/tenant.mjs";
 import { NAMESPACE } from "./objects.mjs";
 
+const stop = what => error => {
+  console.error(`${what}${error.message}`);
+  process.exit(1);
+};
+
 export async function startDemoCluster() {
-  await findPrograms().catch(error => {
-    console.error(error.message);
-    process.exit(1);
-  });
+  await findPrograms().catch(stop(""));
   console.error("Starting etcd and kube-apiserver on loopback...");
-  const plane = await startControlPlane();
+  const plane = await startControlPlane().catch(
+    stop("The local API server did not start, perhaps as this machine is too busy: "),
+  );
   await installCozystack(plane, ["Application"]);
   return plane;
 }

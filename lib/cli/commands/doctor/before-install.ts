@@ -1,6 +1,7 @@
 // The checks for a cluster that has no module yet, and what its install will need.
 import { uniq } from "ramda";
 import { createRules, isIgnored } from "../../../lineage/rules";
+import type { StringMap } from "../../../object/identity";
 import { DEFINITION } from "../../../object/kinds";
 import { SYSTEM_NAMESPACE } from "../../../object/labels";
 import { readSettings } from "../../../settings/settings";
@@ -16,7 +17,7 @@ import { listFailed, listPrometheuses, missingLabels, SELECTOR_FIELDS } from "./
 import { fault, ok, unknown, type CheckResult, type ResultsByCheck } from "./result";
 
 /** Every profile's owners are among those that these settings reach. */
-const WIDEST_SETTINGS = readSettings({ LINEAGE_IGNORED_NAMESPACES: "" });
+const WIDEST = { LINEAGE_IGNORED_NAMESPACES: "" };
 
 const checkCertManager = ({ groups }: ClusterFacts): CheckResult =>
   groups.includes("cert-manager.io")
@@ -30,7 +31,7 @@ function describeGitOps(tools: readonly CriticalTool[]): CheckResult {
 
 /** Leaves out those that the base exempts already. */
 function toExempt(tools: readonly CriticalTool[], { namespaces }: ClusterFacts): CriticalTool[] {
-  const rules = createRules(WIDEST_SETTINGS);
+  const rules = createRules(readSettings(WIDEST));
   const system = Array.isArray(namespaces)
     ? namespaces.filter(({ labels }) => labels[SYSTEM_NAMESPACE] === "true")
     : [];
@@ -62,12 +63,13 @@ function describeOwners(groups: readonly string[], unread: readonly string[]): C
 export async function checkBeforeInstall(
   api: Connection,
   facts: ClusterFacts,
+  settings: StringMap,
   host: Host,
 ): Promise<{ results: ResultsByCheck; needs: Needs }> {
   const [tools, prometheuses, owners, definitions] = await Promise.all([
     findCriticalTools(api),
     listPrometheuses(api),
-    findOwnersIn(api, WIDEST_SETTINGS, host),
+    findOwnersIn(api, readSettings({ ...WIDEST, ...settings }), host),
     api.discovery.resolve(DEFINITION),
   ]);
   const exempt = toExempt(Array.isArray(tools) ? tools : [], facts);
@@ -86,7 +88,7 @@ export async function checkBeforeInstall(
       prometheus: Array.isArray(prometheuses) ? [] : [listFailed(prometheuses)],
     },
     needs: {
-      enforcingProfile: definitions.status === "found" ? "cozystack" : "any-cluster",
+      hasCozystack: definitions.status !== "missing",
       components: [...(platformComponent ? [platformComponent] : []), ...(monitors.length > 0 ? ["prometheus"] : [])],
       exemptNamespaces: uniq(exempt.map(({ namespace }) => namespace)).sort(),
       extraOwners,

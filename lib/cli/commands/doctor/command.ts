@@ -1,9 +1,13 @@
+import { Option } from "commander";
+import { createRules, isIgnored } from "../../../lineage/rules";
+import { readSettings } from "../../../settings/settings";
 import type { ClusterFlags } from "../../connect/kubeconfig";
 import { statusOf } from "../../errors";
 import type { Host } from "../../host";
 import { DATA_FORMATS, isDataFormat, renderData } from "../../print/data";
 import { linesOf, printMessage, renderLines } from "../../print/terminal";
 import { outputFlag, type CommandDefinition, type CommandResult } from "../command";
+import { defaultSource, parseSetting, PROFILES, type Choices } from "./choices";
 import { toText, type Check } from "./result";
 
 const HELP = `
@@ -11,6 +15,7 @@ Examples:
   pepr-lineage doctor
   pepr-lineage doctor -n tenant-demo    # make the dry run in this namespace
   pepr-lineage doctor -o kustomization > my-cluster/kustomization.yaml
+  pepr-lineage doctor -o kustomization --profile any-cluster --set LINEAGE_INHERITED_LABELS=team
   pepr-lineage doctor -o kustomization --source 'https://git.example.com/pepr-lineage.git?ref=COMMIT'
 
 Exit status:
@@ -22,17 +27,30 @@ Exit status:
 const FORMATS = ["text", ...DATA_FORMATS, "kustomization"] as const;
 
 interface DoctorOptions extends ClusterFlags {
-  readonly source: string;
+  readonly source?: string;
+  readonly profile?: Choices["profile"];
+  readonly set?: Choices["settings"];
   readonly output: (typeof FORMATS)[number];
 }
 
-async function doctor({ output, ...options }: DoctorOptions, host: Host): Promise<CommandResult> {
+/** Only that profile sends the writes of the namespace `default` to the module. */
+function noteDefaultNamespace({ profile, settings }: Choices, host: Host): void {
+  const ignoresDefault = isIgnored("default", createRules(readSettings(settings)));
+  if (!ignoresDefault && profile !== "any-cluster")
+    printMessage(
+      host,
+      "note",
+      "only repair will label the namespace default. For admission too, add the component default-namespace, or use --profile any-cluster",
+    );
+}
+
+async function doctor({ output, profile, set, source, ...flags }: DoctorOptions, host: Host): Promise<CommandResult> {
+  const choices = { profile: profile ?? "trial", settings: set ?? {}, source: source ?? defaultSource() };
+  const onlyKustomization = output === "kustomization" || profile !== undefined || set !== undefined;
+  noteDefaultNamespace(choices, host);
   // Help and the commands on dumps should not wait for the Kubernetes client to load.
   const { diagnose } = await import("./diagnose.js");
-  const { results, kustomization } = await diagnose(
-    { ...options, onlyKustomization: output === "kustomization" },
-    host,
-  );
+  const { results, kustomization } = await diagnose({ ...flags, choices, onlyKustomization }, host);
   const checks = Object.entries(results).flatMap(([check, found]) => found.map(result => ({ check, ...result })));
   const has = (wanted: Check["status"]): boolean => checks.some(check => check.status === wanted);
   const status = statusOf({ found: has("fault"), unknown: has("unknown") });
@@ -56,7 +74,11 @@ export const doctorCommand: CommandDefinition = {
   declare: command =>
     command
       .description("check a cluster before the install, or the install itself, and suggest a fix for each fault")
-      .option("--source <path-or-url>", "this repository, as seen from the kustomization.yaml that is printed", "..")
+      .addOption(
+        new Option("--profile <name>", "the profile of the kustomization.yaml (default: trial)").choices(PROFILES),
+      )
+      .option("--set <NAME=VALUE>", "a setting to put into it; repeatable", parseSetting)
+      .option("--source <path-or-url>", "this package, as seen from that file (default: from ./my-cluster)")
       .addOption(outputFlag(FORMATS))
       .addHelpText("after", HELP),
   run: (command, host) => doctor(command.optsWithGlobals<DoctorOptions>(), host),

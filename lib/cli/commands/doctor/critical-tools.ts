@@ -66,7 +66,7 @@ export async function checkExemptions(
     fault(
       `while the module is down, the fail-closed webhook refuses the Pods of ${describeTools(blocked)}`,
       `Exempt each namespace that is not a tenant's: kubectl label --overwrite namespace ${names} ${MODE}=off. ` +
-        'For GitOps, see "Exempting a namespace" in docs/install.md.',
+        'For GitOps, see "Exempting a namespace" in docs/manifests.md.',
     ),
   ];
 }

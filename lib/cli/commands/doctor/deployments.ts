@@ -36,7 +36,7 @@ export async function readDeployment(api: Api, name: string): Promise<Deployment
 
 function fixForRefusedPods(reason: string, { priorityClass }: Installed, install: Install): string {
   if (reason.includes("security context constraint"))
-    return 'OpenShift chooses the Pods\' user. Add the component openshift: see "Platforms" in docs/install.md.';
+    return "OpenShift chooses the Pods' user. Add the component openshift: see docs/platforms.md.";
   if (!reason.includes("insufficient quota to match these scopes"))
     return "Change the quota, policy or object that this reason names. Kubernetes then tries again by itself.";
   const limit = `The cluster admits Pods of class ${priorityClass} only under a ResourceQuota for it, as GKE does.`;

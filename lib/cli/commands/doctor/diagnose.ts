@@ -3,6 +3,7 @@ import type { ClusterFlags } from "../../connect/kubeconfig";
 import type { Host } from "../../host";
 import { checkAfterInstall, isAbsent, readModuleParts } from "./after-install";
 import { checkBeforeInstall } from "./before-install";
+import type { Choices } from "./choices";
 import { toKustomization } from "./kustomization";
 import { readClusterFacts } from "./platform";
 import { fault, type ResultsByCheck } from "./result";
@@ -19,7 +20,7 @@ export interface Diagnosis {
 }
 
 export interface DiagnoseOptions extends ClusterFlags {
-  readonly source: string;
+  readonly choices: Choices;
   /** Look at the cluster as if the module were not there. */
   readonly onlyKustomization: boolean;
 }
@@ -31,9 +32,9 @@ export const diagnose = (options: DiagnoseOptions, host: Host): Promise<Diagnosi
     if (!options.onlyKustomization && !isAbsent(parts))
       return { results: await checkAfterInstall(api, parts, facts, wanted, host) };
 
-    const { results, needs } = await checkBeforeInstall(api, facts, host);
+    const { results, needs } = await checkBeforeInstall(api, facts, options.choices.settings, host);
     return {
       results: options.onlyKustomization ? results : { ...results, install: [NOT_INSTALLED] },
-      kustomization: toKustomization(needs, options.source),
+      kustomization: toKustomization(needs, options.choices),
     };
   });

@@ -37,7 +37,7 @@ const ORIGINS: Readonly<Record<Origin, string>> = {
 };
 
 const HELM_RELEASE_NAME = "meta.helm.sh/release-name";
-const MIGRATION = '"From pepr deploy to GitOps" in docs/adoption.md';
+const MIGRATION = '"From pepr deploy to GitOps" in docs/pepr.md';
 
 function originOfDeployment({ annotations, bundleInConfigMap }: Installed): Origin {
   if (bundleInConfigMap) return "gitops";
@@ -119,7 +119,7 @@ export function identifyInstall(evidence: Evidence): Install {
     const fix = origins.includes("gitops")
       ? `Do not force an apply. If writes are refused: kubectl delete mutatingwebhookconfiguration ${MODULE}. ` +
         `Then follow ${MIGRATION}.`
-      : 'Remove both installs ("Uninstalling" in docs/install.md), and install in one way.';
+      : 'Remove both installs ("Uninstalling" in docs/upgrading.md), and install in one way.';
     const list = parts.map(part => `${part.name} is from ${ORIGINS[part.origin]}`).join(", ");
     return withOneFix("mixed", fix, [fault(`two installs are mixed: ${list}`, fix)]);
   }

@@ -3,11 +3,12 @@ import type { StringMap } from "../../../object/identity";
 import type { Resource } from "../../../object/kinds";
 import { dumpYaml } from "../../../object/yaml";
 import { MODULE, WATCHER } from "../../../settings/install";
+import { podPatches } from "../../../settings/pod-patches";
 import { toClusterRole } from "../../survey/owner-kinds";
+import type { Choices } from "./choices";
 
 export interface Needs {
-  /** The profile to move to after the trial. */
-  readonly enforcingProfile: string;
+  readonly hasCozystack: boolean;
   readonly components: readonly string[];
   readonly exemptNamespaces: readonly string[];
   /** The kinds of owner that the least-privilege rules lack. */
@@ -41,16 +42,26 @@ function patchesFor({ exemptNamespaces, extraOwners, extraLabels }: Needs): obje
   return patches;
 }
 
-/** `source` is this repository as kustomize finds it from that file: a relative path or a Git URL. */
-export function toKustomization(needs: Needs, source: string): string {
-  const patches = patchesFor(needs);
+/** Without Cozystack, the default root would find nothing. The profile any-cluster has these settings already. */
+const WITHOUT_COZYSTACK = { LINEAGE_ROOTS: "all", LINEAGE_OPERATOR_LINKS: "on" };
+
+function settingPatches({ hasCozystack }: Needs, { profile, settings }: Choices): object[] {
+  const all = { ...(!hasCozystack && profile !== "any-cluster" && WITHOUT_COZYSTACK), ...settings };
+  const env = Object.entries(all).map(([name, value]) => ({ name, value }));
+  return env.length > 0 ? podPatches({ env }) : [];
+}
+
+export function toKustomization(needs: Needs, choices: Choices): string {
+  const { profile, source } = choices;
+  const patches = [...patchesFor(needs), ...settingPatches(needs, choices)];
   const components = needs.components.map(name => folderIn(source, `dist/gitops/components/${name}`));
+  const next = needs.hasCozystack ? "cozystack" : "any-cluster";
   return (
-    `# The trial changes no object. To enforce, replace "trial" with "${needs.enforcingProfile}".\n` +
+    (profile === "trial" ? `# The trial changes no object. To enforce, replace "trial" with "${next}".\n` : "") +
     dumpYaml({
       apiVersion: "kustomize.config.k8s.io/v1beta1",
       kind: "Kustomization",
-      resources: [folderIn(source, "dist/profiles/trial")],
+      resources: [folderIn(source, `dist/profiles/${profile}`)],
       ...(components.length > 0 && { components }),
       ...(patches.length > 0 && { patches }),
     })

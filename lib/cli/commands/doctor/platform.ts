@@ -101,7 +101,7 @@ export function fixForFirewall(platform: Platform | undefined, port: number): st
     return `On ${platform.name}, a kubelet holds port ${port}. Use the component ${platform.component.name} instead of eks.`;
   return (
     `On ${platform.name}, ${platform.firewall.name} usually keeps the API server from port ${port}. Open that port, or add ` +
-    `the component ${platform.component.name}: see "Platforms" in docs/install.md.`
+    `the component ${platform.component.name}: see docs/platforms.md.`
   );
 }
 

@@ -57,7 +57,7 @@ async function checkSelected(api: Api, { kind, field }: (typeof SELECTOR_FIELDS)
   return [
     warning(
       `no Prometheus has a ${field} that selects the ${kind} ${MODULE}`,
-      `${fix}: see "Prometheus" in docs/install.md.`,
+      `${fix}: see "Prometheus" in docs/manifests.md.`,
     ),
   ];
 }

@@ -10,6 +10,7 @@ import {
   median,
   pluck,
   ratios,
+  throughput,
   timed,
   TIMEOUT_SECONDS,
   warmUpByCount,
@@ -29,6 +30,8 @@ const OTHER_LOADS = {
   "a large Pod": { variables: 400 },
   "one caller": { callers: 1 },
 };
+
+const BARE = "a bare Node HTTPS server";
 
 const tasksOf = (servers, task) =>
   Object.fromEntries(servers.map(server => [server.name, round => task(server, round)]));
@@ -124,11 +127,14 @@ export default async function measure({ rounds, roundMs, scale, peers, say }) {
   const rates = fieldOf(warm, "perSecond");
   for (const server of servers) server.slow = server.name !== "lineage" && median(rates[server.name]) < SLOW_RATE;
 
+  const bare = connect((await cluster.baseline("bare")).urlOf("mutate"));
+  await warmUpByCount(bare, warmBody, scale);
   const loadRows = [];
   for (const [load, { variables, callers }] of Object.entries(OTHER_LOADS)) {
     const body = repeated(await podReview(tenant, owner, variables));
     const tasks = tasksOf(servers, server => warmReviews(server, body, roundMs, callers));
     const work = `Warm reviews per second with ${load}`;
+    tasks[BARE] = async () => ({ perSecond: await throughput(bare, body, { ms: roundMs, callers }) });
     loadRows.push(...ratioRowsOf(work, fieldOf(await interleave({ rounds }, tasks), "perSecond")));
     say(`${load}: ${body().length} bytes`);
   }

@@ -1,0 +1,52 @@
+// What the user asks of the kustomization.yaml that doctor prints.
+import path from "node:path";
+import { InvalidArgumentError } from "commander";
+import type { StringMap } from "../../../object/identity";
+import { readSettings, SettingsError, SETTING_NAMES, nearestSetting } from "../../../settings/settings";
+
+export const PROFILES = ["trial", "cozystack", "any-cluster"] as const;
+
+export interface Choices {
+  readonly profile: (typeof PROFILES)[number];
+  readonly settings: StringMap;
+  /** This package as kustomize finds it from the file: a relative path or a Git URL. */
+  readonly source: string;
+}
+
+/** A variable on the Deployments is not enough for these. */
+const NEED_MORE: StringMap = {
+  LINEAGE_EXTRA_KINDS:
+    "changes the webhook's rules and the RBAC, so set it under pepr.env in package.json and run npm run build",
+  LINEAGE_PORT: "is also in the Services and the probes, so use the component eks, eks-fargate or gke",
+};
+
+/** Adds one `NAME=VALUE`. A value is checked as the module checks it at its start. */
+export function parseSetting(pair: string, earlier: StringMap = {}): StringMap {
+  const [, name, value = ""] = /^(\w+)=(.*)$/s.exec(pair) ?? [];
+  if (!name) throw new InvalidArgumentError("It takes NAME=VALUE, such as LINEAGE_INHERITED_LABELS=team.");
+  if (name !== "LOG_LEVEL" && !SETTING_NAMES.includes(name))
+    throw new InvalidArgumentError(`${name} is not a setting. Did you mean ${nearestSetting(name)}?`);
+  if (NEED_MORE[name]) throw new InvalidArgumentError(`${name} ${NEED_MORE[name]}.`);
+  try {
+    readSettings({ [name]: value });
+  } catch (error) {
+    throw error instanceof SettingsError ? new InvalidArgumentError(error.message) : error;
+  }
+  return { ...earlier, [name]: value };
+}
+
+/** The compiled file is in dist/package/lib/cli/commands/doctor. */
+const PACKAGE_ROOT = path.resolve(__dirname, "../../../../../..");
+
+/**
+ * The way to this package from a new folder in the working directory. Kustomize takes no absolute path, so a package
+ * that is installed elsewhere is reached through the file system's root.
+ */
+export function defaultSource(): string {
+  const folder = path.resolve("my-cluster");
+  const isBelow = !path.relative(process.cwd(), PACKAGE_ROOT).startsWith("..");
+  const root = path.parse(folder).root;
+  return isBelow
+    ? path.relative(folder, PACKAGE_ROOT)
+    : path.join(path.relative(folder, root), path.relative(root, PACKAGE_ROOT));
+}
