@@ -132,6 +132,8 @@ export class Cluster implements InformerContext {
   /** An object that the watch lacks may be a moment old, so it is read. */
   #fromWatch(query: Query): Lookup | undefined {
     const watched = this.watchOf(query.target);
+    // A fresher answer would take a list of the whole cluster.
+    if (query.anyOfKind) return watched?.get(query);
     if (!watched || query.freshness === "now") return undefined;
     const isOwner = !SETTINGS_KINDS.includes(watched.kind);
     if (isOwner && (query.freshness === "recent" || this.options.ttlMs === 0)) return undefined;

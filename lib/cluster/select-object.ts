@@ -3,7 +3,7 @@ import type { Api, Fetched } from "../kube/client/fetch-object";
 import { nameOf } from "../kube/client/list";
 import { collectionPath, isPathSegment, METADATA_LIST, withQuery } from "../kube/client/paths";
 import { toFailure } from "../kube/client/reply";
-import { CURRENT_REVISIONS, HELM_RELEASE_RECORD, newestRevision } from "../lineage/helm-storage";
+import { CURRENT_REVISIONS, NEWEST_REVISION, newestRevision } from "../lineage/helm-storage";
 import type { Query } from "../lineage/reader";
 import { decoder } from "../object/decode";
 import { MISSING } from "../object/failure";
@@ -19,13 +19,13 @@ const MOST_REVISIONS = 100;
 
 const decodeList = decoder({ items: list });
 
-export const needsList = ({ target, anyOfKind }: Query): boolean => anyOfKind ?? isKind(target, HELM_RELEASE_RECORD);
+export const needsList = ({ target, anyOfKind }: Query): boolean => anyOfKind ?? isKind(target, NEWEST_REVISION);
 
 /** Gives any object of a kind, or the newest revision of a Helm release. */
 export async function selectObject({ client, discovery }: Api, query: Query, fields: Fields): Promise<Fetched> {
   const { namespace, target, anyOfKind, askedBy = namespace } = query;
   if (!anyOfKind && !(isPathSegment(namespace) && isLabelValue(target.name))) return MISSING;
-  const isRelease = isKind(target, HELM_RELEASE_RECORD);
+  const isRelease = isKind(target, NEWEST_REVISION);
   const resolution = await discovery.resolve(isRelease ? SECRET : target);
   if (resolution.status !== "found") return resolution;
 

@@ -1,8 +1,8 @@
 import { STATEFUL_SET_SPEC } from "../lineage/links/stateful-set";
 import type { Lookup, Query } from "../lineage/reader";
 import { isIgnored, labelsToKeep, labelsToKeepForRepair, type Rules } from "../lineage/rules";
-import { APPLICATION_SPEC, readsProjects } from "../lineage/sources/deployer";
-import { sourceKinds } from "../lineage/sources/table";
+import { APPLICATION_SPEC, readsParents } from "../lineage/sources/deployer";
+import { kindsReadElsewhere } from "../lineage/sources/table";
 import { MISSING, type Failure, type Missing } from "../object/failure";
 import { isKind, type GroupKind, type Identity } from "../object/identity";
 import { strings } from "../object/json";
@@ -41,7 +41,7 @@ interface KeptSpec {
 function specToKeep(kind: GroupKind, rules: Rules): KeptSpec | undefined {
   // A claim leads to its StatefulSet by that one's spec, and a sweep must not read each.
   if (isKind(kind, STATEFUL_SET)) return STATEFUL_SET_SPEC;
-  return isKind(kind, ARGOCD_APPLICATION) && readsProjects(rules) ? APPLICATION_SPEC : undefined;
+  return isKind(kind, ARGOCD_APPLICATION) && readsParents(rules) ? APPLICATION_SPEC : undefined;
 }
 
 export interface WatchedKindOptions extends Part {
@@ -89,7 +89,7 @@ export class WatchedKind {
     // An object that is to be labelled may have inherited labels of any name, so its labels are sorted out after parsing.
     const ownerLabels = role === "owner" ? labelsToKeep(kind, rules) : undefined;
     this.#labels = role === "owner" ? ownerLabels : labelsToKeepForRepair(kind, rules);
-    this.isSource = role === "owner" && sourceKinds(rules).includes(kind);
+    this.isSource = role === "owner" && kindsReadElsewhere(rules).includes(kind);
     this.#spec = role === "owner" ? specToKeep(kind, rules) : undefined;
     this.#fields = {
       metadata: {

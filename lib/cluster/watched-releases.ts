@@ -1,5 +1,5 @@
 import type { Change, ObjectName } from "../kube/informer/store";
-import { CURRENT_REVISIONS, HELM_RELEASE_RECORD, revisionOf, storageName } from "../lineage/helm-storage";
+import { CURRENT_REVISIONS, NEWEST_REVISION, revisionOf, storageName } from "../lineage/helm-storage";
 import type { Query } from "../lineage/reader";
 import type { Rules } from "../lineage/rules";
 import type { GroupKind, Identity } from "../object/identity";
@@ -23,7 +23,7 @@ export class WatchedReleases extends WatchedKind {
   }
 
   override get queriedAs(): GroupKind {
-    return HELM_RELEASE_RECORD;
+    return NEWEST_REVISION;
   }
 
   override targetOf(change: Change): (Identity & ObjectName) | undefined {

@@ -3,8 +3,11 @@ import { isKind } from "../object/identity";
 import { HELM_STORAGE_TYPE, SECRET } from "../object/kinds";
 import type { LineageObject } from "../object/object";
 
-/** No API serves this kind. A reader answers a query for it with the release's newest revision. */
+/** No API serves this kind. */
 export const HELM_RELEASE_RECORD = { group: "helm.sh", kind: "Release" };
+
+/** A reader answers a query for this with a release's newest revision. No owner reference can name such a group. */
+export const NEWEST_REVISION = { group: "helm.sh/storage", kind: "Release" };
 
 /** The labels that Helm itself puts on its storage. */
 export const HELM_KEYS = ["name", "owner", "status", "version", "createdAt", "modifiedAt"];

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { profile } from "../harness/build.mjs";
-import { argocdAnnotations } from "../harness/objects.mjs";
+import { argocdAnnotations, helmAnnotations } from "../harness/objects.mjs";
 import { until } from "../harness/processes.mjs";
+import { ask } from "../harness/questions.mjs";
 import { useCluster } from "../harness/suite.mjs";
 import { createTenant } from "../harness/tenant.mjs";
 
@@ -75,6 +76,15 @@ test("a name that has left the setting takes its full value with it", async ({ t
     const { metadata } = await tenant.create("Secret", name, { labels, annotations });
     expect({ ...metadata.labels, ...metadata.annotations }).not.toHaveProperty([old]);
   }
+});
+
+test("a user who may not list Helm's storage still gets the Namespace's team", async ({ tenant }) => {
+  await tenant.patch(tenant.namespace, { metadata: { labels: { team: "web" } } });
+  await tenant.create("Pod", "p", { annotations: helmAnnotations("blog", tenant.name) });
+  suite.proxy.fault = ({ url }) => /secrets.*owner%3Dhelm/.test(url) && { status: 403 };
+  const { groups, stderr } = await ask(suite, `apps --by team -n ${tenant.name}`);
+  suite.proxy.fault = () => undefined;
+  expect([groups[0], stderr]).toMatchObject([{ value: "web", objects: 1 }, expect.stringContaining("source release")]);
 });
 
 test("a bad key stops the start, and the message names it", async () => {

@@ -98,6 +98,7 @@ describe("before the install", () => {
 
   test.for([
     [[], ["LINEAGE_MODE=shadow", "LINEAGE_ROOTS=all"]],
+    [["--profile", "cozystack"], ["LINEAGE_ROOTS=all"]],
     [
       [
         "--profile",
@@ -143,6 +144,7 @@ describe("before the install", () => {
       exemptions: expect.stringContaining("leave out Flux in flux-system, Argo CD in cd, the CNI in cilium."),
       permissions: expect.stringContaining("read example.com"),
     });
+    expect((await doctor(["-o", "kustomization"])).stdout).toMatch(/LINEAGE_ARGOCD_NAMESPACE"?\s+value: "?cd/);
   });
 });
 

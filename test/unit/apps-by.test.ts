@@ -47,12 +47,35 @@ test("each application with no value gets the command that would give it one", a
     "kubectl label application.argoproj.io/ledger -n argocd --overwrite team=VALUE",
     "helm upgrade blog CHART -n tenant --reuse-values --labels team=VALUE",
     "kubectl label deployment.apps/gone -n tenant team=VALUE",
-    "kubectl label namespace/tenant team=VALUE",
+    "kubectl label persistentvolumeclaim/stray -n tenant team=VALUE",
   ]);
   expect(await commandsBy("annotation:team")).toContain("kubectl annotate deployment.apps/blog -n tenant team=VALUE");
   expect(await commandsBy("team", { LINEAGE_INHERIT_FROM: "owners" })).toContain(
     "kubectl label deployment.apps/blog -n tenant team=VALUE",
   );
+});
+
+test("a release that was uninstalled gets no helm upgrade", async () => {
+  const { cli, create } = cluster();
+  create("Secret", ...helmRevision("blog", 2, { status: "uninstalled" }));
+  expect((await cli("apps --by team --expand")).stdout).toContain("kubectl label deployment.apps/blog");
+});
+
+test("an Argo CD in another namespace gets a note with the setting", async () => {
+  const { stderr } = await cluster().cli("apps --by team", { env: { LINEAGE_ARGOCD_NAMESPACE: "gitops" } });
+  expect(stderr).toContain("LINEAGE_ARGOCD_NAMESPACE=argocd");
+});
+
+test("rbac grants a kind that only parents reads, and no owner reference leads to Helm's storage", async () => {
+  const { cli, create, podOf } = cluster();
+  const inArgoCd = { metadata: { namespace: "argocd" } };
+  create("Application", "made", { ...inArgoCd, owner: create("Widget", "stack", inArgoCd) });
+  podOf("made", "1", { annotations: argocdAnnotations("made", "apps/Deployment", "tenant", "made") });
+  const env = { LINEAGE_ROOTS: "all", LINEAGE_INHERIT_FROM: "all", LINEAGE_INHERITED_LABELS: "team" };
+  expect((await cli("rbac", { env })).stdout).toContain("widgets");
+
+  create("Pod", "odd", { owners: [{ apiVersion: "helm.sh/v1", kind: "Release", name: "blog" }] });
+  expect((await cli("explain pod/odd", { env })).stdout).not.toContain("sh.helm.release");
 });
 
 test("a name stays one word in a command", async () => {
@@ -96,6 +119,9 @@ test("a dump with no HelmRelease is taken at Flux's word, and nothing in it is c
   expect((await cli("explain pod/p -o json")).json.root).toMatchObject(release);
   expect((await cli("tree helmrelease/web -o json")).json.children).toMatchObject([{ name: "web" }]);
   expect((await cli("orphans -o json")).json.orphans).toEqual([]);
+  create("Pod", "a", { metadata: { namespace: "other" }, labels: fluxLabels("web", "tenant") });
+  create("Service", "web", { labels: fluxLabels("web", "tenant") });
+  expect((await cli("apps --by team -o json")).json.applications).toMatchObject([{ ...release, objects: 3 }]);
   expect((await cli("audit")).code, "the HelmRelease may be a Cozystack application's").toBe(3);
 });
 

@@ -3,6 +3,8 @@ import type { kind } from "kubernetes-fluent-client";
 import { ascend, sortWith, uniq } from "ramda";
 import { describeFailure } from "../../lineage/messages";
 import { planRepair } from "../../lineage/plan-repair";
+import { readsParents } from "../../lineage/sources/deployer";
+import { fromParents } from "../../lineage/sources/parents";
 import { flatten } from "../../lineage/trace";
 import type { GroupKind } from "../../object/identity";
 import type { Resource } from "../../object/kinds";
@@ -56,6 +58,10 @@ export async function findOwnerKinds(survey: Survey): Promise<OwnerKinds> {
     if (finding.outcome === "skipped") return;
     if (finding.outcome === "unknown" && finding.hops.length === 0)
       unread.set(qualified(finding.subject), describeFailure(finding.subject, finding.failure));
+    const { rules, reader } = module;
+    if (finding.outcome === "unowned" && readsParents(rules))
+      for (const parent of (await fromParents({ object, finding, rules }, reader)).objects)
+        met.set(qualified(parent), parent);
     for (const { target, arrival } of flatten(finding.hops)) {
       const name = qualified(target);
       if (arrival.status === "followed" || arrival.status === "application") met.set(name, target);

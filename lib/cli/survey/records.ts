@@ -33,6 +33,8 @@ const isBesideController = ({ namespace, details }: ListedObject): boolean =>
 export class Records {
   /** Why some applications could not be checked, each once. With a failure, they may be there and were not readable. */
   readonly limits = new Map<string, Failure | undefined>();
+  /** Where Applications were found that inherited labels are not looked for. */
+  readonly otherArgoCdNamespaces = new Set<string>();
   readonly #indexes = new Map<string, Promise<Index | Failure>>();
 
   constructor(
@@ -67,6 +69,13 @@ export class Records {
       application.namespace ? one.namespace === application.namespace : isBesideController(one),
     );
     const record = fitting.find(({ namespace }) => namespace === argocdNamespace) ?? fitting[0];
+    if (
+      record?.namespace &&
+      !application.namespace &&
+      record.namespace !== argocdNamespace &&
+      application.root === "argocd"
+    )
+      this.otherArgoCdNamespaces.add(record.namespace);
     if (record) return { status: "exists", record };
 
     const [any] = index.values();

@@ -1,13 +1,12 @@
 // The one way in which a command looks at objects: one choice of roots, one reader, one account of the gaps.
-import { times, uniqWith } from "ramda";
+import { difference, times, uniqWith } from "ramda";
 import { examine, type Finding } from "../../lineage/examine";
+import { inherit, type Inheritance } from "../../lineage/inherit";
 import { describeFailure } from "../../lineage/messages";
-import { queryKey, type Lookup, type Query, type Reader } from "../../lineage/reader";
 import { ROOT_NAMES } from "../../lineage/roots";
-import { createRules, SOURCE_NAMES, type Rules } from "../../lineage/rules";
+import { createRules, SOURCE_NAMES, type Rules, type SourceName } from "../../lineage/rules";
 import { isKind, type GroupKind } from "../../object/identity";
 import { DEFINITION, HELM_RELEASE } from "../../object/kinds";
-import { getOrAdd } from "../../object/maps";
 import type { LineageObject } from "../../object/object";
 import type { ClusterFlags } from "../connect/kubeconfig";
 import { CliError } from "../errors";
@@ -20,6 +19,7 @@ import { isView } from "../source/views";
 import { AssumedReleases } from "./assumed-releases";
 import { Gaps } from "./gaps";
 import { LabelTracking } from "./label-tracking";
+import { OnceReader } from "./once-reader";
 import { Records } from "./records";
 import type { ModuleView } from "./repair";
 
@@ -27,6 +27,8 @@ import type { ModuleView } from "./repair";
 const WALKS_AT_ONCE = 20;
 
 const OTHER_ROOTS = ROOT_NAMES.filter(name => name !== "cozystack");
+
+const SOURCES_TO_SKIP: readonly (readonly SourceName[])[] = [["release"], ["parents"], ["release", "parents"]];
 
 export const RELEASES_ASSUMED =
   "the dump has no HelmReleases, so each one that Flux's labels name is taken to exist; add `kubectl get helmreleases -A -o yaml`";
@@ -43,30 +45,6 @@ export interface Scan extends ListQuery {
   readonly onForbidden?: ((kind: GroupKind) => void) | undefined;
 }
 
-/** Reads each owner once, so that all objects get the same answer about it. */
-class OnceReader implements Reader {
-  readonly #lookups = new Map<string, Promise<Lookup>>();
-
-  constructor(private readonly inner: Reader) {}
-
-  get(query: Query): Promise<Lookup> {
-    return getOrAdd(this.#lookups, `${query.guess ? "guess" : ""}/${queryKey(query)}`, async (): Promise<Lookup> => {
-      const lookup = await this.inner.get(query);
-      return lookup.status === "found" ? { status: "found", object: lookup.object } : lookup;
-    });
-  }
-
-  definitions(): ReturnType<Reader["definitions"]> {
-    return this.inner.definitions();
-  }
-
-  /** Saves the read of an object that a list has brought. */
-  remember(object: LineageObject): void {
-    const key = `/${queryKey({ namespace: object.namespace ?? "", target: object })}`;
-    if (!this.#lookups.has(key)) this.#lookups.set(key, Promise.resolve({ status: "found", object }));
-  }
-}
-
 async function hasCozystack(source: Source): Promise<boolean> {
   const definitions = await source.reader.definitions();
   if (definitions.status === "found") return definitions.byKind.size > 0;
@@ -79,6 +57,7 @@ export class Survey {
   readonly reader: OnceReader;
   readonly records: Records;
   readonly #labelTracking = new LabelTracking();
+  readonly #forbiddenSources = new Set<SourceName>();
   readonly #assumed: AssumedReleases | undefined;
   /** What says which application an object belongs to. */
   readonly rules: Rules;
@@ -175,11 +154,36 @@ export class Survey {
     return finding;
   }
 
+  /** A source that the user did not ask for, and may not read, is left out. */
+  async inherit(object: LineageObject, finding: Finding, inherited = this.rules.inherited): Promise<Inheritance> {
+    const without = (skipped: readonly SourceName[]): Promise<Inheritance> =>
+      inherit(object, finding, this.reader, {
+        ...this.rules,
+        inherited,
+        inheritFrom: difference(this.rules.inheritFrom, skipped),
+      });
+    const first = await without([]);
+    if (this.source.sourcesAreSet || first.unread?.failure.cause !== "forbidden") return first;
+    for (const skipped of SOURCES_TO_SKIP) {
+      const inheritance = await without(skipped);
+      if (inheritance.unread) continue;
+      for (const name of skipped) this.#forbiddenSources.add(name);
+      return inheritance;
+    }
+    return first;
+  }
+
   /** Says on stderr what limits the result. */
   async printNotes(): Promise<void> {
     const assumed = this.assumedReleases && RELEASES_ASSUMED;
     for (const advice of [this.adviseOnRoots(this.rules), assumed, await this.#labelTracking.advise(this.records)])
       if (advice) printMessage(this.host, "note", advice);
+    for (const name of this.#forbiddenSources)
+      printMessage(
+        this.host,
+        "note",
+        `you may not read all of the source ${name}, so some objects get no value from it`,
+      );
     this.gaps.print(this.host);
   }
 }

@@ -3,7 +3,7 @@ import { decoder } from "../../object/decode";
 import { identityOf, isKind } from "../../object/identity";
 import { text } from "../../object/json";
 import { ARGOCD_APPLICATION } from "../../object/kinds";
-import { HELM_RELEASE_RECORD } from "../helm-storage";
+import { HELM_RELEASE_RECORD, NEWEST_REVISION } from "../helm-storage";
 import type { Query, Reader } from "../reader";
 import type { RootIdentity, RootName } from "../roots";
 import type { Rules } from "../rules";
@@ -12,7 +12,7 @@ import { NOTHING, toReading, type Heir, type Reading } from "./source";
 /** What `parents` reads of an Application's spec. */
 export const APPLICATION_SPEC = { decode: decoder({ project: text }), fields: { project: true } } as const;
 
-export const readsProjects = ({ inherited, inheritFrom }: Rules): boolean =>
+export const readsParents = ({ inherited, inheritFrom }: Rules): boolean =>
   inherited.length > 0 && inheritFrom.includes("parents");
 
 /** `within` is the namespace of the object that names the deployer. Gives nothing if it cannot be located. */
@@ -22,15 +22,16 @@ export function queryForDeployer(
   { object, rules }: Heir,
 ): Query | undefined {
   const isApplication = isKind(deployer, ARGOCD_APPLICATION);
+  const isRelease = isKind(deployer, HELM_RELEASE_RECORD);
   // A tracking id leaves Argo CD's own namespace out.
-  const implied = isApplication ? rules.argocdNamespace : isKind(deployer, HELM_RELEASE_RECORD) ? within : undefined;
+  const implied = isApplication ? rules.argocdNamespace : isRelease ? within : undefined;
   const namespace = deployer.namespace ?? implied;
   if (!namespace) return undefined;
   return {
     namespace,
-    target: identityOf(deployer),
+    target: identityOf(isRelease ? { ...deployer, ...NEWEST_REVISION } : deployer),
     freshness: "any",
-    spec: isApplication && readsProjects(rules) ? APPLICATION_SPEC.decode : undefined,
+    spec: isApplication && readsParents(rules) ? APPLICATION_SPEC.decode : undefined,
     optionalKind: true,
     askedBy: namespace === object.namespace ? undefined : object.namespace,
   };

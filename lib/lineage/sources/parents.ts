@@ -1,7 +1,7 @@
 import { isKind, keyOf } from "../../object/identity";
 import { APP_PROJECT, ARGOCD_APPLICATION } from "../../object/kinds";
 import type { LineageObject } from "../../object/object";
-import { HELM_RELEASE_RECORD } from "../helm-storage";
+import { HELM_RELEASE_RECORD, NEWEST_REVISION } from "../helm-storage";
 import type { Edge } from "../links/link";
 import { ownerLink } from "../links/owner";
 import type { Query, Reader } from "../reader";
@@ -22,6 +22,7 @@ function parentsOf(child: LineageObject, heir: Heir): Parent[] {
   const { namespace = "" } = child;
   const owners = ownerLink
     .edges(child, namespace)
+    .filter(({ target }) => !isKind(target, HELM_RELEASE_RECORD))
     .map(({ target, verify }) => ({ query: queryForDeployer({ ...target, namespace }, namespace, heir), verify }));
   const deployers = deployersOf(child)
     .filter(deployer => heir.rules.inheritFrom.includes("release") || !isKind(deployer, HELM_RELEASE_RECORD))
@@ -42,7 +43,7 @@ async function climb(top: LineageObject, heir: Heir, reader: Reader): Promise<Re
       const lookup = await reader.get(query);
       if (lookup.status === "failed") return { objects, unread: { subject: query.target, failure: lookup } };
       if (lookup.status === "missing" || verify?.(lookup.object)) continue;
-      objects.push(isKind(query.target, HELM_RELEASE_RECORD) ? withoutHelmKeys(lookup.object) : lookup.object);
+      objects.push(isKind(query.target, NEWEST_REVISION) ? withoutHelmKeys(lookup.object) : lookup.object);
     }
   }
   return { objects };

@@ -38,6 +38,10 @@ export const SOURCES: Readonly<Record<SourceName, Row>> = {
   parents: { read: fromParents, kinds: roots => (hasParents(roots) ? PARENT_KINDS : []) },
 };
 
-/** The kinds that the enabled sources read, also from other namespaces. */
+/** The kinds that the enabled sources read. */
 export const sourceKinds = ({ inherited, inheritFrom, roots }: Rules): Resource[] =>
   inherited.length === 0 ? [] : uniq(inheritFrom.flatMap(name => SOURCES[name].kinds(roots)));
+
+/** Those of them that are read from other namespaces too. */
+export const kindsReadElsewhere = (rules: Rules): Resource[] =>
+  sourceKinds(rules).filter(kind => kind !== SECRET || rules.inheritFrom.includes("parents"));

@@ -4,28 +4,29 @@ import { HELM_KEYS, isHelmStorage, revisionOf } from "../../../lineage/helm-stor
 import { valueOn } from "../../../lineage/inherit";
 import type { Reader } from "../../../lineage/reader";
 import type { SourceName, ValueKey } from "../../../lineage/rules";
-import { namespaceOf } from "../../../lineage/scope";
+import { readRoot } from "../../../lineage/sources/deployer";
 import type { Heir } from "../../../lineage/sources/source";
 import { SOURCES } from "../../../lineage/sources/table";
 import type { LineageObject } from "../../../object/object";
 import { qualified, shellCommand } from "../../print/format";
 import { locationKey } from "../../source/located";
 
-/** The topmost object of the application that the sources read. With no application, the Namespace. */
-async function findPlace(heir: Heir, reader: Reader, { key, annotation }: ValueKey): Promise<LineageObject> {
-  const { object, finding, rules } = heir;
-  const hasApplication = finding.outcome === "attributed" || finding.root !== undefined;
-  if (!hasApplication && rules.inheritFrom.includes("namespace")) {
-    const [namespace] = (await SOURCES.namespace.read(heir, reader)).objects;
-    return namespace ?? { ...namespaceOf(object), labels: {}, annotations: {}, owners: [] };
-  }
-  const helmCanStoreIt = !annotation && !HELM_KEYS.includes(key);
-  const sources: SourceName[] = ["root", ...(helmCanStoreIt ? ["release" as const] : []), "owners"];
-  for (const name of sources.filter(source => rules.inheritFrom.includes(source))) {
-    const top = (await SOURCES[name].read(heir, reader)).objects.at(-1);
-    if (top) return top;
-  }
-  return object;
+/** Helm's storage, if `helm upgrade --labels` would put the key there. */
+async function findRelease(
+  heir: Heir,
+  reader: Reader,
+  { key, annotation }: ValueKey,
+): Promise<LineageObject | undefined> {
+  if (annotation || HELM_KEYS.includes(key) || !heir.rules.inheritFrom.includes("release")) return undefined;
+  const [revision] = (await readRoot(heir, reader, ["helm"])).objects;
+  return revision?.labels.status === "uninstalled" ? undefined : revision;
+}
+
+/** The topmost object that the sources read. Never the Namespace: it would overrule what others get from `parents`. */
+async function findPlace(heir: Heir, reader: Reader, wanted: ValueKey): Promise<LineageObject> {
+  const topOf = async (name: SourceName): Promise<LineageObject | undefined> =>
+    heir.rules.inheritFrom.includes(name) ? (await SOURCES[name].read(heir, reader)).objects.at(-1) : undefined;
+  return (await topOf("root")) ?? (await findRelease(heir, reader, wanted)) ?? (await topOf("owners")) ?? heir.object;
 }
 
 export class Assignment {

@@ -73,6 +73,12 @@ function printLimits({ records, source }: Survey, key: string | undefined, host:
     if (failure) printMessage(host, "note", `${why}, so none is marked as gone`);
     else if (key) printMessage(host, "note", `${why}, so ${key} is not taken from them`);
   }
+  for (const namespace of key ? records.otherArgoCdNamespaces : [])
+    printMessage(
+      host,
+      "note",
+      `Argo CD runs in ${namespace}, so its Applications give a value only with LINEAGE_ARGOCD_NAMESPACE=${namespace}`,
+    );
   if (key && !source.covers(NAMESPACE, ""))
     printMessage(host, "note", `the dump has no Namespaces, so ${key} is not taken from them`);
 }

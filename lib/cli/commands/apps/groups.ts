@@ -1,12 +1,12 @@
 // The sums of `--by`: for each value that objects would inherit, and within it for each application.
 import { ascend, sortWith } from "ramda";
 import type { Finding } from "../../../lineage/examine";
-import { inherit, type Inheritance } from "../../../lineage/inherit";
+import type { Inheritance } from "../../../lineage/inherit";
 import type { InheritedLabel } from "../../../lineage/rules";
 import { toLabelValue } from "../../../object/label-value";
 import { getOrAdd } from "../../../object/maps";
-import type { LineageObject } from "../../../object/object";
 import { locationKey, sortByLocation } from "../../source/located";
+import type { ListedObject } from "../../source/source";
 import type { Application } from "../../survey/application";
 import { reportUnread } from "../../survey/gaps";
 import type { Survey } from "../../survey/survey";
@@ -91,7 +91,7 @@ export class Groups {
   }
 
   /** The sums that an object counts in. */
-  async sumsFor(object: LineageObject, finding: Finding, application: Application | undefined): Promise<UsageSum[]> {
+  async sumsFor(object: ListedObject, finding: Finding, application: Application | undefined): Promise<UsageSum[]> {
     const { reader, rules, gaps } = this.survey;
     const inheritance = await this.#inherit(this.wanted, object, finding);
     const value = inheritance.values[0]?.value;
@@ -104,7 +104,8 @@ export class Groups {
 
     reportUnread(gaps, object, inheritance);
     if (value === undefined && !inheritance.unread) {
-      await assignment.add({ object, finding, rules }, reader);
+      // What belongs to no application and asks for nothing is not worth a command.
+      if (application ?? object.details?.requests?.length) await assignment.add({ object, finding, rules }, reader);
       if ((await this.#inherit(this.otherKey, object, finding)).values[0]?.value) this.#withOtherKey++;
     }
     return [group.total, sum];
@@ -116,7 +117,7 @@ export class Groups {
     return [...largestFirst(byValue, sortBy), this.#noValue.toJson(sortBy)];
   }
 
-  #inherit(wanted: InheritedLabel, object: LineageObject, finding: Finding): Promise<Inheritance> {
-    return inherit(object, finding, this.survey.reader, { ...this.survey.rules, inherited: [wanted] });
+  #inherit(wanted: InheritedLabel, object: ListedObject, finding: Finding): Promise<Inheritance> {
+    return this.survey.inherit(object, finding, [wanted]);
   }
 }

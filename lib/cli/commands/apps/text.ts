@@ -96,11 +96,8 @@ function partTitle(application: Application | undefined, scope: string | undefin
   return describe(application) + (namespace && namespace !== scope ? ` in ${namespace}` : "");
 }
 
-/** Objects that belong to no application and ask for nothing are not worth a command. */
 function assignmentLines({ applications, unattributed }: LabelGroup, key: string): Line[] {
-  const { cpu, memory, storage } = unattributed.requests;
-  const parts = [...applications, ...(cpu + memory + storage > 0 ? [unattributed] : [])];
-  const commands = parts.flatMap(part => part.commands ?? []);
+  const commands = [...applications, unattributed].flatMap(part => part.commands ?? []);
   if (commands.length === 0) return [];
   return [
     [],

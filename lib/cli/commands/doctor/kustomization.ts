@@ -9,6 +9,8 @@ import type { Choices } from "./choices";
 
 export interface Needs {
   readonly hasCozystack: boolean;
+  /** Only if one Argo CD runs here, and not in its usual namespace. */
+  readonly argocdNamespace: string | undefined;
   readonly components: readonly string[];
   readonly exemptNamespaces: readonly string[];
   /** The kinds of owner that the least-privilege rules lack. */
@@ -42,11 +44,15 @@ function patchesFor({ exemptNamespaces, extraOwners, extraLabels }: Needs): obje
   return patches;
 }
 
-/** Without Cozystack, the default root would find nothing. The profile any-cluster has these settings already. */
+/** Without Cozystack, the default root would find nothing. They stand in the file, so that they outlast a change of profile. */
 const WITHOUT_COZYSTACK = { LINEAGE_ROOTS: "all", LINEAGE_OPERATOR_LINKS: "on" };
 
-function settingPatches({ hasCozystack }: Needs, { profile, settings }: Choices): object[] {
-  const all = { ...(!hasCozystack && profile !== "any-cluster" && WITHOUT_COZYSTACK), ...settings };
+function settingPatches({ hasCozystack, argocdNamespace }: Needs, { settings }: Choices): object[] {
+  const all = {
+    ...(!hasCozystack && WITHOUT_COZYSTACK),
+    ...(argocdNamespace && { LINEAGE_ARGOCD_NAMESPACE: argocdNamespace }),
+    ...settings,
+  };
   const env = Object.entries(all).map(([name, value]) => ({ name, value }));
   return env.length > 0 ? podPatches({ env }) : [];
 }
@@ -57,7 +63,9 @@ export function toKustomization(needs: Needs, choices: Choices): string {
   const components = needs.components.map(name => folderIn(source, `dist/gitops/components/${name}`));
   const next = needs.hasCozystack ? "cozystack" : "any-cluster";
   return (
-    (profile === "trial" ? `# The trial changes no object. To enforce, replace "trial" with "${next}".\n` : "") +
+    (profile === "trial" && !("LINEAGE_MODE" in choices.settings)
+      ? `# The trial changes no object. To enforce, replace "trial" with "${next}".\n`
+      : "") +
     dumpYaml({
       apiVersion: "kustomize.config.k8s.io/v1beta1",
       kind: "Kustomization",

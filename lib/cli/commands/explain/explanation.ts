@@ -1,6 +1,6 @@
 import { omit } from "ramda";
 import type { Finding } from "../../../lineage/examine";
-import { inherit, NOTHING_INHERITED, type Inherited, type Origin } from "../../../lineage/inherit";
+import { NOTHING_INHERITED, type Inherited, type Origin } from "../../../lineage/inherit";
 import { describe, describeFailure } from "../../../lineage/messages";
 import { planLabels } from "../../../lineage/plan";
 import { inheritedLabels } from "../../../lineage/plan-inherited";
@@ -152,9 +152,7 @@ export async function explainObject(object: LineageObject, survey: Survey): Prom
   const finding =
     repair.finding.outcome === "unknown" && !survey.assumedReleases ? { ...repair.finding, hops: walked.hops } : walked;
   const inheritance =
-    skipped || finding.outcome === "unknown"
-      ? NOTHING_INHERITED
-      : await inherit(object, finding, survey.reader, survey.rules);
+    skipped || finding.outcome === "unknown" ? NOTHING_INHERITED : await survey.inherit(object, finding);
   reportUnread(survey.gaps, object, inheritance);
   const attributed = finding.outcome === "attributed" ? finding : undefined;
   const root = (finding.outcome === "unowned" && finding.root) || null;

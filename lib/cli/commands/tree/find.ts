@@ -156,7 +156,8 @@ export async function findTree(
   }
   const root = rootFor(top);
   // A HelmRelease's objects in its own namespace are found by the walk, with no root.
-  if (root && root !== "helmrelease" && !survey.rules.roots.has(root))
-    printMessage(host, "note", `its objects are found only with the root ${root}; add it with --roots`);
+  const others = root === "helmrelease" ? "its objects outside its namespace" : "its objects";
+  if (root && (root !== "helmrelease" || allKinds) && !survey.rules.roots.has(root))
+    printMessage(host, "note", `${others} are found only with the root ${root}; add it with --roots`);
   return { top: toTree(graph.vertexOf(top)), onlyNamespace, gaps: survey.gaps };
 }

@@ -1,6 +1,6 @@
 // Answers the core's queries from a dump.
 import { once } from "ramda";
-import { CURRENT_REVISIONS, HELM_RELEASE_RECORD, newestRevision, revisionOf } from "../../../lineage/helm-storage";
+import { CURRENT_REVISIONS, NEWEST_REVISION, newestRevision, revisionOf } from "../../../lineage/helm-storage";
 import type { Lookup, Query } from "../../../lineage/reader";
 import { failure, KIND_ABSENT, MISSING } from "../../../object/failure";
 import { isKind } from "../../../object/identity";
@@ -31,7 +31,7 @@ function indexRevisions(store: DumpStore): Map<string, LineageObject[]> {
 export function lookUpIn(store: DumpStore): (query: Query) => Lookup {
   const revisions = once(() => indexRevisions(store));
   return ({ namespace, target, spec, guess, optionalKind, anyOfKind }) => {
-    if (isKind(target, HELM_RELEASE_RECORD)) {
+    if (isKind(target, NEWEST_REVISION)) {
       if (anyOfKind) return toLookup(revisions().values().next().value?.[0]);
       return toLookup(newestRevision(target.name, revisions().get(`${namespace}/${target.name}`) ?? []));
     }
