@@ -82,7 +82,7 @@ test("a user who may not list Helm's storage still gets the Namespace's team", a
   await tenant.patch(tenant.namespace, { metadata: { labels: { team: "web" } } });
   await tenant.create("Pod", "p", { annotations: helmAnnotations("blog", tenant.name) });
   suite.proxy.fault = ({ url }) => /secrets.*owner%3Dhelm/.test(url) && { status: 403 };
-  const { groups, stderr } = await ask(suite, `apps --by team -n ${tenant.name}`);
+  const { groups, stderr } = await ask(suite, `apps --by team --roots all -n ${tenant.name}`);
   suite.proxy.fault = () => undefined;
   expect([groups[0], stderr]).toMatchObject([{ value: "web", objects: 1 }, expect.stringContaining("source release")]);
 });
