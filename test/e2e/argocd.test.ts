@@ -16,6 +16,7 @@ const programs = findArgoCd(inject("programs"));
 
 const LABELLED = ["Pod", "Secret", "Service", "PersistentVolumeClaim", "Ingress"];
 const NAMESPACES = ["shop", "edge", "blog"];
+const SETTINGS = { LINEAGE_INHERITED_LABELS: "team", LINEAGE_INHERIT_FROM: "all" };
 const CONTROLLERS = ["deployment", "replicaset", "statefulset", "job", "garbagecollector"];
 
 const object = (kind, name, options) => manifest(kind, undefined, name, options);
@@ -90,7 +91,7 @@ describe.skipIf(!programs)("beside the real Argo CD", () => {
     plane.startControllers(...CONTROLLERS);
     argo = await startArgoCd(plane, programs);
     suite.module = await installModule(plane, { gitops: profile("any-cluster") });
-    await suite.module.register(await suite.module.start("admission"));
+    await suite.module.register(await suite.module.start("admission", SETTINGS));
     tenants = await Promise.all(NAMESPACES.map(name => createTenant(plane, { name })));
 
     await argo.commit({
@@ -170,8 +171,7 @@ describe.skipIf(!programs)("beside the real Argo CD", () => {
   });
 
   test("a label on the app of apps, or else on the project, reaches every Pod", async () => {
-    const settings = { LINEAGE_INHERITED_LABELS: "team", LINEAGE_INHERIT_FROM: "all" };
-    const watcher = await suite.module.start("watcher", settings);
+    const watcher = await suite.module.start("watcher", SETTINGS);
     const label = (target, change) => suite.plane.kubectl(["label", target, "-n", "argocd", change]);
     const teams = async () =>
       (await live("Pod")).map(({ metadata }) => metadata.labels["lineage.pepr.dev/inherited.team"]);

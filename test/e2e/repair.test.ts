@@ -219,32 +219,29 @@ describe("a watcher that starts", () => {
     await until(async () => expect(await watcher.metric("drifted_objects")).toBe(0));
   });
 
-  test.runIf(THOROUGH)(
-    "reads huge objects in small pages, and lists a namespace that fills them last",
-    async ({ tenant }) => {
-      const noisy = await createTenant(suite.plane, { name: "a-noisy" });
-      const labels = Object.fromEntries(Array.from({ length: 2000 }, (_, index) => [`k${index}`, "v"]));
-      const options = {
-        release: await noisy.release("Postgres", "db"),
-        labels,
-        annotations: { large: "x".repeat(100_000) },
-      };
-      const huge = await inParallel([...Array(45).keys()], 4, index => noisy.create("Service", `s${index}`, options));
-      const service = await tenant.create("Service", "s", { release: await tenant.release("Postgres", "db") });
-      let release;
-      const released = new Promise(resolve => (release = resolve));
-      suite.proxy.fault = ({ url }) => url.includes("/a-noisy/helmreleases/") && { after: released };
+  test.runIf(THOROUGH)("reads huge objects in small pages, with the same query throughout", async ({ tenant }) => {
+    const noisy = await createTenant(suite.plane, { name: "a-noisy" });
+    const labels = Object.fromEntries(Array.from({ length: 2000 }, (_, index) => [`k${index}`, "v"]));
+    const options = {
+      release: await noisy.release("Postgres", "db"),
+      labels,
+      annotations: { large: "x".repeat(100_000) },
+    };
+    const huge = await inParallel([...Array(45).keys()], 4, index => noisy.create("Service", `s${index}`, options));
+    const service = await tenant.create("Service", "s", { release: await tenant.release("Postgres", "db") });
+    let release;
+    const released = new Promise(resolve => (release = resolve));
+    suite.proxy.fault = ({ url }) => url.includes("/a-noisy/helmreleases/") && { after: released };
 
-      await start();
-      await becomes(tenant, service, labelled("Postgres", "db"));
-      release();
-      for (const object of huge) await becomes(noisy, object, labelled("Postgres", "db"));
-      const lists = suite.proxy.requests.map(({ url }) => url).filter(url => url.includes("/services?"));
-      expect(lists.join("\n")).toMatch(/limit=8\b[^]*namespace%21%3Da-noisy/);
-      expect(lists.join("\n")).toContain("/namespaces/a-noisy/services?");
-      await Promise.all(huge.map(noisy.remove));
-    },
-  );
+    await start();
+    await becomes(tenant, service, labelled("Postgres", "db"));
+    release();
+    for (const object of huge) await becomes(noisy, object, labelled("Postgres", "db"));
+    const lists = suite.proxy.requests.map(({ url }) => url).filter(url => url.includes("/services?"));
+    expect(lists.join("\n")).toMatch(/limit=8\b/);
+    expect(lists.filter(url => /fieldSelector|\/namespaces\//.test(url))).toEqual([]);
+    await Promise.all(huge.map(noisy.remove));
+  });
 
   test("sweeps up what no event announces, and writes nothing more", async ({ tenant }) => {
     await tenant.patch(tenant.namespace, { metadata: { labels: { "cozystack.io/system": "true" } } });

@@ -5,14 +5,14 @@ import { isRecord, strings } from "../../object/json";
 import { CONFIG_MAP, CRD, SECRET, VOLUME } from "../../object/kinds";
 import { isLineageLabel } from "../../object/labels";
 import type { LineageObject } from "../../object/object";
-import { isView } from "./views";
+import { isStored } from "./views";
 
 /** The annotations, and the fields outside `metadata` and `status`. Never a Secret's data. */
 export type Content = Readonly<Record<string, unknown>>;
 
-/** Events only report on objects, and the API server makes up a ComponentStatus when it is asked for one. */
+/** Events only report on objects. */
 export const canNameOthers = (kind: GroupKind): boolean =>
-  !isView(kind) && !(kind.group === "" && ["Event", "ComponentStatus"].includes(kind.kind));
+  isStored(kind) && !isKind(kind, { group: "", kind: "Event" });
 
 /** A ConfigMap with this label is Helm's record of a release, which holds the release's Secrets. */
 export const NOT_HELM_STORAGE = "owner!=helm";

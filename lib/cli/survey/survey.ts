@@ -15,7 +15,7 @@ import { createProgress, printMessage } from "../print/terminal";
 import { parseLabelSelector } from "../source/label-selector";
 import { EVERY_ROOT, type SourceFlags } from "../source/settings";
 import type { KnownKind, ListedObject, ListQuery, Source } from "../source/source";
-import { isView } from "../source/views";
+import { isStored, isView } from "../source/views";
 import { AssumedReleases } from "./assumed-releases";
 import { Gaps } from "./gaps";
 import { LabelTracking } from "./label-tracking";
@@ -42,7 +42,7 @@ export interface Scan extends ListQuery {
   /** The labelled kinds, if absent. */
   readonly kinds?: readonly GroupKind[];
   /** Takes the kinds that the user may not list, which are then no gap. */
-  readonly onForbidden?: ((kind: GroupKind) => void) | undefined;
+  readonly onForbidden?: (kind: GroupKind) => void;
 }
 
 async function hasCozystack(source: Source): Promise<boolean> {
@@ -114,7 +114,7 @@ export class Survey {
       printMessage(this.host, "note", message);
       this.gaps.add({ type: "input", message });
     }
-    return kinds.filter(kind => kind.listable && !isView(kind));
+    return kinds.filter(kind => kind.listable && isStored(kind));
   }
 
   /** Visits every object of some kinds, a few at once. It is limited to the scope, unless `scan` says otherwise. */

@@ -73,10 +73,9 @@ async function buildGraph(
   // The releases are listed too, so that an application is found even if it has no labelled object yet.
   const kinds = [...(allKinds ? namespaced : survey.source.settings.kinds), ...(cozystack ? [HELM_RELEASE] : [])];
   await survey.scan({ kinds, details: true }, visit);
-  // Whoever asks about one namespace often has no rights beyond it.
+  // Many users have rights only in namespaces.
   const forbidden: string[] = [];
-  const onForbidden = survey.scope.namespace ? (kind: GroupKind) => void forbidden.push(qualified(kind)) : undefined;
-  await survey.scan({ kinds: clusterScoped, onForbidden }, visit);
+  await survey.scan({ kinds: clusterScoped, onForbidden: kind => forbidden.push(qualified(kind)) }, visit);
   if (forbidden.length > 0)
     printMessage(
       host,
