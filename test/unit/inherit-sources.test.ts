@@ -1,5 +1,7 @@
 // Each source through admission, repair and the command line, which must agree.
 import { describe, expect, test } from "vitest";
+import { admissionPermissions } from "../../lib/cli/commands/doctor/permissions";
+import { readSettings } from "../../lib/settings/settings";
 import { cli } from "../harness/command-line.mjs";
 import {
   argocdAnnotations,
@@ -139,6 +141,13 @@ test("a chain of parents that is too long ends quietly, and an owner with anothe
     });
   expect(await answers(podOf(ofShop))).toEqual(new Set([undefined]));
   expect(logs.filter(line => /could not/i.test(line))).toEqual([]);
+});
+
+test("doctor asks for the right to list Secrets only while the source release is on", () => {
+  const asks = environment => admissionPermissions(readSettings({ ...EVERYTHING, ...environment }));
+  const listSecrets = { verb: "list", group: "", resource: "secrets" };
+  expect(asks({})).toContainEqual(listSecrets);
+  expect(asks({ LINEAGE_INHERIT_FROM: "parents" })).not.toContainEqual(listSecrets);
 });
 
 test("Helm's own keys do not count", async () => {
