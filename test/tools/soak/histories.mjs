@@ -11,9 +11,10 @@ export async function playHistories({ plane, proxy, watcher, seed, count, say })
   for (const [index, history] of historiesOf(seed, count).entries()) {
     say(`history ${index + 1} of ${count} (${history.length} steps)`);
     const tenant = await createTenant(plane);
+    const argocd = await createTenant(plane);
     const world = {
       ...tenant,
-      argocd: (await createTenant(plane)).name,
+      argocd: argocd.name,
       suffix: String(index),
       create: object => post(plane, object),
       wait: sleep,
@@ -34,6 +35,8 @@ export async function playHistories({ plane, proxy, watcher, seed, count, say })
         cause,
       });
     });
+    // The oracle assumes a cluster with no other Application. Beside one, a value would outlive its own.
+    for (const application of await argocd.list("Application")) await argocd.remove(application);
     counts.historySteps += history.length;
   }
   return counts;
