@@ -15,7 +15,9 @@ export default async function measure() {
   async function readsFor(bodies) {
     const before = proxy.requests.length;
     for (const answer of await Promise.all(bodies.map(call))) assert.match(patchOf(answer), /Postgres/);
-    return proxy.requests.slice(before).filter(({ watch }) => !watch).length;
+    // The definitions are checked every few seconds, with or without reviews.
+    return proxy.requests.slice(before).filter(({ watch, url }) => !watch && !url.includes("/applicationdefinitions"))
+      .length;
   }
   await readsFor(others);
   return [
