@@ -2,7 +2,7 @@ import { csv } from "../../print/table";
 import type { Line } from "../../print/terminal";
 import type { Application } from "../../survey/application";
 import type { AppsReport } from "./report";
-import { NO_APPLICATION, partsOf, titleOfGroup } from "./text";
+import { NO_APPLICATION, rowsInGroup, titleOfGroup } from "./text";
 import { extendedIn, extendedOf, type Usage } from "./usage";
 
 const CSV_APPLICATION = ["namespace", "group", "kind", "name"];
@@ -31,7 +31,7 @@ export function toCsv({ applications, unattributed, by, groups }: AppsReport, ex
     return csv([
       [by, ...CSV_APPLICATION, ...CSV_REQUESTS, ...CSV_UNSCHEDULED, ...extended],
       ...groups.flatMap(group =>
-        partsOf(group).map(({ application, usage }) => [
+        rowsInGroup(group).map(({ application, usage }) => [
           titleOfGroup(group, by),
           ...applicationCells(application),
           ...requestCells(usage),

@@ -1,7 +1,6 @@
 // The sums of `--by`: for each value that objects would inherit, and within it for each application.
 import { ascend, sortWith } from "ramda";
 import type { Finding } from "../../../lineage/examine";
-import type { Inheritance } from "../../../lineage/inherit";
 import type { InheritedLabel } from "../../../lineage/rules";
 import { toLabelValue } from "../../../object/label-value";
 import { getOrAdd } from "../../../object/maps";
@@ -93,7 +92,7 @@ export class Groups {
   /** The sums that an object counts in. */
   async sumsFor(object: ListedObject, finding: Finding, application: Application | undefined): Promise<UsageSum[]> {
     const { reader, rules, gaps } = this.survey;
-    const inheritance = await this.#inherit(this.wanted, object, finding);
+    const inheritance = await this.survey.inherit(object, finding, [this.wanted]);
     const value = inheritance.values[0]?.value;
     const group =
       value === undefined
@@ -106,7 +105,8 @@ export class Groups {
     if (value === undefined && !inheritance.unread) {
       // What belongs to no application and asks for nothing is not worth a command.
       if (application ?? object.details?.requests?.length) await assignment.add({ object, finding, rules }, reader);
-      if ((await this.#inherit(this.otherKey, object, finding)).values[0]?.value) this.#withOtherKey++;
+      const other = await this.survey.inherit(object, finding, [this.otherKey]);
+      if (other.values[0]?.value) this.#withOtherKey++;
     }
     return [group.total, sum];
   }
@@ -115,9 +115,5 @@ export class Groups {
     const groups = [...this.#byValue.values()].map(group => group.toJson(sortBy));
     const byValue = sortWith<LabelGroup>([ascend(({ value }) => value ?? "")], groups);
     return [...largestFirst(byValue, sortBy), this.#noValue.toJson(sortBy)];
-  }
-
-  #inherit(wanted: InheritedLabel, object: ListedObject, finding: Finding): Promise<Inheritance> {
-    return this.survey.inherit(object, finding, [wanted]);
   }
 }

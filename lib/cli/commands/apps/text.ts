@@ -15,7 +15,7 @@ export const titleOfGroup = ({ value, fullValue }: LabelGroup, key: string): str
   fullValue ?? value ?? `(no ${key})`;
 
 /** A group's applications, and then its objects that have none. */
-export const partsOf = (group: LabelGroup): { application: Application | undefined; usage: GroupPart }[] => [
+export const rowsInGroup = (group: LabelGroup): { application: Application | undefined; usage: GroupPart }[] => [
   ...group.applications.map(usage => ({ application: usage, usage })),
   ...(group.unattributed.objects > 0 ? [{ application: undefined, usage: group.unattributed }] : []),
 ];
@@ -111,7 +111,7 @@ function groupsToText(groups: readonly LabelGroup[], key: string, { namespace, s
   const rows = groups.map(group => ({
     cells: [group.value === null ? styled("yellow", titleOfGroup(group, key)) : titleOfGroup(group, key)],
     usage: group,
-    parts: (expand ? partsOf(group) : []).map(({ application, usage }) => ({
+    parts: (expand ? rowsInGroup(group) : []).map(({ application, usage }) => ({
       cells: [styled("dim", `  ${partTitle(application, namespace)}`)],
       usage,
     })),

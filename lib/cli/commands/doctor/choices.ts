@@ -4,17 +4,17 @@ import { InvalidArgumentError } from "commander";
 import type { StringMap } from "../../../object/identity";
 import { readSettings, SettingsError, SETTING_NAMES, nearestSetting } from "../../../settings/settings";
 
-export const PROFILES = ["trial", "cozystack", "any-cluster"] as const;
+export const PROFILE_NAMES = ["trial", "cozystack", "any-cluster"] as const;
 
 export interface Choices {
-  readonly profile: (typeof PROFILES)[number];
+  readonly profile: (typeof PROFILE_NAMES)[number];
   readonly settings: StringMap;
   /** This package as kustomize finds it from the file: a relative path or a Git URL. */
   readonly source: string;
 }
 
 /** A variable on the Deployments is not enough for these. */
-const NEED_MORE: StringMap = {
+const SETTINGS_THAT_CHANGE_MANIFESTS: StringMap = {
   LINEAGE_EXTRA_KINDS:
     "changes the webhook's rules and the RBAC, so set it under pepr.env in package.json and run npm run build",
   LINEAGE_PORT: "is also in the Services and the probes, so use the component eks, eks-fargate or gke",
@@ -26,7 +26,8 @@ export function parseSetting(pair: string, earlier: StringMap = {}): StringMap {
   if (!name) throw new InvalidArgumentError("It takes NAME=VALUE, such as LINEAGE_INHERITED_LABELS=team.");
   if (name !== "LOG_LEVEL" && !SETTING_NAMES.includes(name))
     throw new InvalidArgumentError(`${name} is not a setting. Did you mean ${nearestSetting(name)}?`);
-  if (NEED_MORE[name]) throw new InvalidArgumentError(`${name} ${NEED_MORE[name]}.`);
+  if (SETTINGS_THAT_CHANGE_MANIFESTS[name])
+    throw new InvalidArgumentError(`${name} ${SETTINGS_THAT_CHANGE_MANIFESTS[name]}.`);
   try {
     readSettings({ [name]: value });
   } catch (error) {

@@ -7,7 +7,7 @@ import type { Host } from "../../host";
 import { DATA_FORMATS, isDataFormat, renderData } from "../../print/data";
 import { linesOf, printMessage, renderLines } from "../../print/terminal";
 import { outputFlag, type CommandDefinition, type CommandResult } from "../command";
-import { defaultSource, parseSetting, PROFILES, type Choices } from "./choices";
+import { defaultSource, parseSetting, PROFILE_NAMES, type Choices } from "./choices";
 import { toText, type Check } from "./result";
 
 const HELP = `
@@ -75,7 +75,7 @@ export const doctorCommand: CommandDefinition = {
     command
       .description("check a cluster before the install, or the install itself, and suggest a fix for each fault")
       .addOption(
-        new Option("--profile <name>", "the profile of the kustomization.yaml (default: trial)").choices(PROFILES),
+        new Option("--profile <name>", "the profile of the kustomization.yaml (default: trial)").choices(PROFILE_NAMES),
       )
       .option("--set <NAME=VALUE>", "a setting to put into it; repeatable", parseSetting)
       .option("--source <path-or-url>", "this package, as seen from that file (default: from ./my-cluster)")

@@ -44,7 +44,7 @@ function patchesFor({ exemptNamespaces, extraOwners, extraLabels }: Needs): obje
   return patches;
 }
 
-/** Without Cozystack, the default root would find nothing. They stand in the file, so that they outlast a change of profile. */
+/** The default root finds nothing without Cozystack. These are set under every profile, so a switch keeps them. */
 const WITHOUT_COZYSTACK = { LINEAGE_ROOTS: "all", LINEAGE_OPERATOR_LINKS: "on" };
 
 function settingPatches({ hasCozystack, argocdNamespace }: Needs, { settings }: Choices): object[] {

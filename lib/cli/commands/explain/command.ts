@@ -54,7 +54,7 @@ async function explain(survey: Survey, target: Target, options: ExplainOptions, 
   if (survey.assumedReleases) printMessage(host, "note", RELEASES_ASSUMED);
   for (const source of SOURCE_NAMES.filter(name => explanation.inherited.some(one => one.source === name)))
     if (!survey.module.rules.inheritFrom.includes(source))
-      printMessage(host, "note", `the module takes a value from there only if LINEAGE_INHERIT_FROM has ${source}`);
+      printMessage(host, "note", `the module inherits from the source ${source} only if LINEAGE_INHERIT_FROM has it`);
 
   if (outcome !== "unknown") survey.gaps.print(host);
 
