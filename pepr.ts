@@ -1,5 +1,6 @@
 import { PeprModule } from "pepr";
 import { Lineage, Networks, Repair, Runtime } from "./capabilities";
+import { guardInstall } from "./lib/pepr/install-guard";
 import { withLocalStore } from "./lib/pepr/local-store";
 import { quietPepr } from "./lib/pepr/log";
 import { serve } from "./lib/pepr/serve";
@@ -13,11 +14,14 @@ async function main(signal: AbortSignal): Promise<void> {
   const capabilities = [lineage, new Repair(runtime), new Networks(runtime)];
   const options = { ...lineage.hooks(capabilities), deferStart: true };
   const createModule = (): PeprModule => new PeprModule({ description, pepr }, capabilities, options);
-  if (runtime.building) return void createModule();
+  if (runtime.building) {
+    await guardInstall(pepr.env);
+    return void createModule();
+  }
 
-  // The server goes on answering for a while after the signal, and needs the cluster until it has finished.
+  // Admission goes on answering for a while after the signal. The watcher stops at once, as its successor is at work.
   const drained = new AbortController();
-  const running = runtime.start(drained.signal);
+  const running = runtime.start(runtime.watches ? signal : drained.signal);
   const module = await withLocalStore(capabilities, createModule);
   await Promise.all([running, serve(module, capabilities, runtime.context, signal).then(() => drained.abort())]);
   // Pepr's watch of its store cannot be stopped, and would keep the process alive.

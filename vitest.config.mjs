@@ -11,6 +11,7 @@ const SLOW = [
     "package",
     "faults",
     "commands",
+    "install-guard",
     "isolation",
     "connection",
     "platforms",

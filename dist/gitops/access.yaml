@@ -5,19 +5,106 @@ metadata:
   name: pepr-lineage
   namespace: pepr-system
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: pepr-lineage
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   - apiGroups:
       - "*"
     resources:
       - "*"
+    verbs:
+      - list
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+      - endpoints
+      - namespaces
+      - nodes
+      - persistentvolumeclaims
+      - persistentvolumes
+      - pods
+      - podtemplates
+      - replicationcontrollers
+      - secrets
+      - serviceaccounts
+      - services
+    verbs:
+      - get
+  - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+      - deployments
+      - replicasets
+      - statefulsets
+    verbs:
+      - get
+  - apiGroups:
+      - batch
+    resources:
+      - cronjobs
+      - jobs
+    verbs:
+      - get
+  - apiGroups:
+      - helm.toolkit.fluxcd.io
+    resources:
+      - helmreleases
+    verbs:
+      - get
+  - apiGroups:
+      - kustomize.toolkit.fluxcd.io
+    resources:
+      - kustomizations
+    verbs:
+      - get
+  - apiGroups:
+      - argoproj.io
+    resources:
+      - applications
+      - applicationsets
+      - appprojects
+    verbs:
+      - get
+  - apiGroups:
+      - cozystack.io
+    resources:
+      - schedulingclasses
+    verbs:
+      - get
+  - apiGroups:
+      - cluster.x-k8s.io
+    resources:
+      - clusters
+      - machinedeployments
+      - machines
+      - machinesets
+    verbs:
+      - get
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - kubevirtmachines
+    verbs:
+      - get
+  - apiGroups:
+      - kubevirt.io
+    resources:
+      - virtualmachineinstances
+      - virtualmachines
+    verbs:
+      - get
+  - apiGroups:
+      - postgresql.cnpg.io
+    resources:
+      - clusters
     verbs:
       - get
   - apiGroups:
@@ -88,7 +175,6 @@ rules:
     resources:
       - secrets
     verbs:
-      - list
       - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -96,7 +182,7 @@ kind: ClusterRoleBinding
 metadata:
   name: pepr-lineage
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -112,19 +198,106 @@ metadata:
   name: pepr-lineage-watcher
   namespace: pepr-system
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: pepr-lineage-watcher
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   - apiGroups:
       - "*"
     resources:
       - "*"
+    verbs:
+      - list
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+      - endpoints
+      - namespaces
+      - nodes
+      - persistentvolumeclaims
+      - persistentvolumes
+      - pods
+      - podtemplates
+      - replicationcontrollers
+      - secrets
+      - serviceaccounts
+      - services
+    verbs:
+      - get
+  - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+      - deployments
+      - replicasets
+      - statefulsets
+    verbs:
+      - get
+  - apiGroups:
+      - batch
+    resources:
+      - cronjobs
+      - jobs
+    verbs:
+      - get
+  - apiGroups:
+      - helm.toolkit.fluxcd.io
+    resources:
+      - helmreleases
+    verbs:
+      - get
+  - apiGroups:
+      - kustomize.toolkit.fluxcd.io
+    resources:
+      - kustomizations
+    verbs:
+      - get
+  - apiGroups:
+      - argoproj.io
+    resources:
+      - applications
+      - applicationsets
+      - appprojects
+    verbs:
+      - get
+  - apiGroups:
+      - cozystack.io
+    resources:
+      - schedulingclasses
+    verbs:
+      - get
+  - apiGroups:
+      - cluster.x-k8s.io
+    resources:
+      - clusters
+      - machinedeployments
+      - machines
+      - machinesets
+    verbs:
+      - get
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - kubevirtmachines
+    verbs:
+      - get
+  - apiGroups:
+      - kubevirt.io
+    resources:
+      - virtualmachineinstances
+      - virtualmachines
+    verbs:
+      - get
+  - apiGroups:
+      - postgresql.cnpg.io
+    resources:
+      - clusters
     verbs:
       - get
   - apiGroups:
@@ -195,7 +368,6 @@ rules:
     resources:
       - secrets
     verbs:
-      - list
       - watch
   - apiGroups:
       - ""
@@ -205,6 +377,7 @@ rules:
       - services
       - persistentvolumeclaims
     verbs:
+      - get
       - list
       - watch
       - patch
@@ -213,6 +386,7 @@ rules:
     resources:
       - ingresses
     verbs:
+      - get
       - list
       - watch
       - patch
@@ -221,6 +395,7 @@ rules:
     resources:
       - workloadmonitors
     verbs:
+      - get
       - list
       - watch
       - patch
@@ -236,7 +411,7 @@ kind: ClusterRoleBinding
 metadata:
   name: pepr-lineage-watcher
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -247,38 +422,26 @@ subjects:
     namespace: pepr-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
+kind: ClusterRole
 metadata:
-  name: pepr-lineage-store
-  namespace: pepr-system
+  name: pepr-lineage-extra-reads
   labels:
-    app.kubernetes.io/version: 0.2.0
-rules:
-  - apiGroups:
-      - pepr.dev
-    resources:
-      - peprstores
-    resourceNames:
-      - pepr-lineage-store
-      - pepr-lineage-schedule
-    verbs:
-      - create
-      - get
-      - list
-      - patch
-      - watch
+    app.kubernetes.io/version: 0.3.0
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels:
+        lineage.pepr.dev/aggregate-to-reader: "true"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
+kind: ClusterRoleBinding
 metadata:
-  name: pepr-lineage-store
-  namespace: pepr-system
+  name: pepr-lineage-extra-reads
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: pepr-lineage-store
+  kind: ClusterRole
+  name: pepr-lineage-extra-reads
 subjects:
   - kind: ServiceAccount
     name: pepr-lineage
@@ -287,12 +450,77 @@ subjects:
     name: pepr-lineage-watcher
     namespace: pepr-system
 ---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: pepr-lineage-watcher
+  labels:
+    app.kubernetes.io/version: 0.3.0
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - "*"
+        resources:
+          - pods
+          - secrets
+          - services
+          - persistentvolumeclaims
+        operations:
+          - UPDATE
+      - apiGroups:
+          - networking.k8s.io
+        apiVersions:
+          - "*"
+        resources:
+          - ingresses
+        operations:
+          - UPDATE
+      - apiGroups:
+          - cozystack.io
+        apiVersions:
+          - "*"
+        resources:
+          - workloadmonitors
+        operations:
+          - UPDATE
+  matchConditions:
+    - name: is-the-watcher
+      expression: request.userInfo.?username.orValue('') == 'system:serviceaccount:pepr-system:pepr-lineage-watcher'
+  validations:
+    - expression: dyn(object).all(key, key == 'metadata' || key in dyn(oldObject) && dyn(object)[key] == dyn(oldObject)[key])
+      reason: Forbidden
+      message: pepr-lineage-watcher may change only labels and annotations
+    - expression: dyn(oldObject).all(key, key == 'metadata' || key in dyn(object) && dyn(oldObject)[key] == dyn(object)[key])
+      reason: Forbidden
+      message: pepr-lineage-watcher may change only labels and annotations
+    - expression: object.metadata.?ownerReferences.orValue([]) == oldObject.metadata.?ownerReferences.orValue([])
+      reason: Forbidden
+      message: pepr-lineage-watcher may change only labels and annotations
+    - expression: object.metadata.?finalizers.orValue([]) == oldObject.metadata.?finalizers.orValue([])
+      reason: Forbidden
+      message: pepr-lineage-watcher may change only labels and annotations
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: pepr-lineage-watcher
+  labels:
+    app.kubernetes.io/version: 0.3.0
+spec:
+  policyName: pepr-lineage-watcher
+  validationActions:
+    - Deny
+---
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: PriorityLevelConfiguration
 metadata:
   name: pepr-lineage
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   type: Limited
   limited:
@@ -310,7 +538,7 @@ kind: FlowSchema
 metadata:
   name: pepr-lineage
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   matchingPrecedence: 700
   priorityLevelConfiguration:

@@ -5,7 +5,7 @@ metadata:
   name: pepr-lineage-self-signed
   namespace: pepr-system
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   selfSigned: {}
 ---
@@ -15,7 +15,7 @@ metadata:
   name: pepr-lineage-ca
   namespace: pepr-system
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   isCA: true
   commonName: pepr-lineage-ca
@@ -35,7 +35,7 @@ metadata:
   name: pepr-lineage-ca
   namespace: pepr-system
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   ca:
     secretName: pepr-lineage-ca
@@ -46,7 +46,7 @@ metadata:
   name: pepr-lineage
   namespace: pepr-system
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   secretName: pepr-lineage-tls
   dnsNames:

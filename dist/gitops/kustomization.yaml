@@ -14,7 +14,7 @@ configMapGenerator:
       - pepr-lineage.cjs
     options:
       labels:
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
       annotations:
         kustomize.toolkit.fluxcd.io/substitute: disabled
         kustomize.toolkit.fluxcd.io/prune: disabled

@@ -5,7 +5,7 @@ metadata:
   name: pepr-lineage
   labels:
     admissions.enforcer/disabled: "true"
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   annotations:
     cert-manager.io/inject-ca-from: pepr-system/pepr-lineage
     admissions.enforcer/disabled: "true"
@@ -17,7 +17,7 @@ webhooks:
         name: pepr-lineage
         namespace: pepr-system
         path: /mutate/lineage
-    failurePolicy: Fail
+    failurePolicy: Ignore
     matchPolicy: Equivalent
     name: pepr-lineage.pepr.dev
     namespaceSelector:
@@ -27,7 +27,6 @@ webhooks:
           values:
             - kube-system
             - pepr-system
-            - default
         - key: cozystack.io/system
           operator: NotIn
           values:
@@ -131,7 +130,6 @@ webhooks:
           values:
             - kube-system
             - pepr-system
-            - default
         - key: cozystack.io/system
           operator: NotIn
           values:
@@ -216,7 +214,7 @@ metadata:
   name: pepr-lineage
   labels:
     admissions.enforcer/disabled: "true"
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   annotations:
     cert-manager.io/inject-ca-from: pepr-system/pepr-lineage
     admissions.enforcer/disabled: "true"
@@ -238,7 +236,6 @@ webhooks:
           values:
             - kube-system
             - pepr-system
-            - default
         - key: lineage.pepr.dev/mode
           operator: NotIn
           values:

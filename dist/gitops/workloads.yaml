@@ -8,7 +8,7 @@ metadata:
     app: pepr-lineage
     pepr.dev/controller: admission
     pepr.dev/uuid: lineage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   name: pepr-lineage
   namespace: pepr-system
 spec:
@@ -22,7 +22,7 @@ spec:
       labels:
         app: pepr-lineage
         pepr.dev/controller: admission
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
     spec:
       containers:
         - args:
@@ -79,8 +79,8 @@ spec:
             - mountPath: /etc/certs
               name: tls-certs
               readOnly: true
-            - mountPath: /app/load
-              name: module
+            - name: bundle
+              mountPath: /app/load
               readOnly: true
           startupProbe:
             httpGet:
@@ -103,7 +103,7 @@ spec:
         - name: tls-certs
           secret:
             secretName: pepr-lineage-tls
-        - name: module
+        - name: bundle
           configMap:
             name: pepr-lineage-module
       enableServiceLinks: false
@@ -146,7 +146,7 @@ metadata:
   name: pepr-lineage
   namespace: pepr-system
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   selector:
     matchLabels:
@@ -161,7 +161,7 @@ metadata:
   name: pepr-lineage
   namespace: pepr-system
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   hard:
     pods: 1M
@@ -178,13 +178,13 @@ metadata:
   labels:
     pepr.dev/controller: admission
     pepr.dev/uuid: lineage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   name: pepr-lineage
   namespace: pepr-system
 spec:
   ports:
     - port: 443
-      targetPort: 3000
+      targetPort: https
       name: https
   selector:
     app: pepr-lineage
@@ -199,7 +199,7 @@ metadata:
     app: pepr-lineage-watcher
     pepr.dev/controller: watcher
     pepr.dev/uuid: lineage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   name: pepr-lineage-watcher
   namespace: pepr-system
 spec:
@@ -209,13 +209,16 @@ spec:
       app: pepr-lineage-watcher
       pepr.dev/controller: watcher
   strategy:
-    type: Recreate
+    type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
   template:
     metadata:
       labels:
         app: pepr-lineage-watcher
         pepr.dev/controller: watcher
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
     spec:
       containers:
         - args:
@@ -270,8 +273,8 @@ spec:
             - mountPath: /etc/certs
               name: tls-certs
               readOnly: true
-            - mountPath: /app/load
-              name: module
+            - name: bundle
+              mountPath: /app/load
               readOnly: true
           startupProbe:
             httpGet:
@@ -293,10 +296,11 @@ spec:
         - name: tls-certs
           secret:
             secretName: pepr-lineage-tls
-        - name: module
+        - name: bundle
           configMap:
             name: pepr-lineage-module
       enableServiceLinks: false
+  minReadySeconds: 5
 ---
 apiVersion: v1
 kind: Service
@@ -304,13 +308,13 @@ metadata:
   labels:
     pepr.dev/controller: watcher
     pepr.dev/uuid: lineage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   name: pepr-lineage-watcher
   namespace: pepr-system
 spec:
   ports:
     - port: 443
-      targetPort: 3000
+      targetPort: https
       name: https
   selector:
     app: pepr-lineage-watcher

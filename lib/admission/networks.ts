@@ -10,11 +10,11 @@ export type ValidateHandler = (request: AdmissionRequest) => Promise<Validation>
 
 /** The handler that checks a write's networks. An error of its own allows the write. */
 export const createNetworksHandler =
-  ({ cluster, settings, rules }: Context): ValidateHandler =>
+  ({ cluster, settings }: Context): ValidateHandler =>
   async ({ kind, namespace, object, oldObject, delay }) => {
     const reader = cluster.reader(delay?.receivedAt);
-    const found = await readNamespace({ namespace }, reader, rules);
-    if ((found.status === "found" ? found : rules).mode !== "enforce") return { allowed: true, messages: [] };
+    const found = await readNamespace({ namespace }, reader, settings);
+    if ((found.status === "found" ? found : settings).mode !== "enforce") return { allowed: true, messages: [] };
     try {
       const validation = await validateNetworks(
         { ...kind, namespace, spec: specOf(object) },

@@ -1,5 +1,6 @@
 import { uniq } from "ramda";
 import type { Lookup, Query, Reader } from "../lineage/reader";
+import type { Rules } from "../lineage/rules";
 import { sourceKinds } from "../lineage/sources/table";
 import type { Failure } from "../object/failure";
 import type { GroupKind } from "../object/identity";
@@ -15,6 +16,7 @@ import { Discovery } from "../kube/client/discovery";
 import type { InformerContext } from "../kube/informer/informer";
 import { MemoryBudget } from "../kube/informer/memory-budget";
 import { toFailure } from "../kube/client/reply";
+import { LiveRules, type RulesByCluster } from "./live-rules";
 import { WatchedKind } from "./watched-kind";
 import { WatchedReleases } from "./watched-releases";
 
@@ -25,7 +27,10 @@ const STORE_BYTES = 192 * 2 ** 20;
 const URGENT_CACHE_BYTES = 2 * 2 ** 20;
 const REACH_PAUSE_MS = 1000;
 
-export interface ClusterOptions extends CachedObjectsOptions {
+const kindsToWatch = (rules: Rules): Resource[] => uniq([...SETTINGS_KINDS, ...WATCHED_OWNERS, ...sourceKinds(rules)]);
+
+export interface ClusterOptions extends Omit<CachedObjectsOptions, "rules"> {
+  readonly rules: RulesByCluster;
   readonly clock: Clock;
   /** The time for all the reads of one reader together. */
   readonly timeoutMs: number;
@@ -37,6 +42,7 @@ export interface ClusterOptions extends CachedObjectsOptions {
 export class Cluster implements InformerContext {
   readonly clock: Clock;
   readonly discovery: Discovery;
+  readonly rules: LiveRules;
   readonly objects: CachedObjects;
   readonly definitions: LiveDefinitions;
   readonly budget: MemoryBudget;
@@ -55,18 +61,23 @@ export class Cluster implements InformerContext {
     this.budget = new MemoryBudget(options.storeBytes ?? STORE_BYTES);
     this.discovery = new Discovery(client);
     this.#crds = new Crds(this);
-    const cacheOptions = { ...options, noKindAddedSince: (time: number) => this.#crds.noneAddedSince(time) };
+    const rules = new LiveRules(options.rules, this.discovery, this.clock);
+    this.rules = rules;
+    const cacheOptions = {
+      ...options,
+      rules: rules.widest,
+      noKindAddedSince: (time: number) => this.#crds.noneAddedSince(time),
+    };
     this.objects = new CachedObjects(this, cacheOptions);
     this.#urgentObjects = new CachedObjects(
       { client: client.urgent, discovery: this.discovery },
       { ...cacheOptions, ttlMs: Math.min(options.ttlMs, RECENT_MS), maxBytes: URGENT_CACHE_BYTES },
     );
-    this.definitions = new LiveDefinitions(this);
-    const { rules } = options;
-    this.watched = uniq([...SETTINGS_KINDS, ...WATCHED_OWNERS, ...sourceKinds(rules)]).map(kind =>
+    this.definitions = new LiveDefinitions(this, type => rules.set(type));
+    this.watched = kindsToWatch(rules.widest).map(kind =>
       kind === SECRET
-        ? new WatchedReleases(this, rules)
-        : new WatchedKind(this, { kind, role: "owner", rules, clusterScoped: SETTINGS_KINDS.includes(kind) }),
+        ? new WatchedReleases(this)
+        : new WatchedKind(this, { kind, role: "owner", clusterScoped: SETTINGS_KINDS.includes(kind) }),
     );
     for (const watched of this.watched) {
       const { group, kind } = watched.queriedAs;
@@ -84,8 +95,19 @@ export class Cluster implements InformerContext {
     await Promise.all([
       this.definitions.start(signal),
       this.#crds.start(signal),
-      ...this.watched.map(({ informer }) => informer.start(signal)),
+      this.rules.start(signal),
+      this.#listAgainOnChange(signal),
+      ...this.watched.map(async ({ kind, informer }) => {
+        await this.rules.until(signal, rules => kindsToWatch(rules).includes(kind));
+        await informer.start(signal);
+      }),
     ]);
+  }
+
+  /** The rules say what the stores keep, and each informer lists again after a lost connection. */
+  async #listAgainOnChange(signal: AbortSignal): Promise<void> {
+    await this.rules.until(signal);
+    this.rules.onChange(() => this.client.reconnect());
   }
 
   /** Ends when the API server has answered, and has accepted our credentials. */

@@ -5,6 +5,7 @@ import { TIMED_OUT } from "../kube/client/reply";
 import { every, within } from "../kube/clock";
 import { ByName } from "../kube/informer/by-name";
 import { CURRENT_MS, Informer, type InformerContext } from "../kube/informer/informer";
+import type { ClusterType } from "../lineage/rules";
 import { decoder, textOrEmpty } from "../object/decode";
 import type { Failure } from "../object/failure";
 import { DEFINITION } from "../object/kinds";
@@ -39,6 +40,8 @@ interface Copy {
   readonly status: "found";
   readonly definitions: Definition[];
   readonly versions: Versions;
+  /** Whether the cluster has the CRD. */
+  readonly served: boolean;
 }
 
 /** When a read began. */
@@ -63,6 +66,7 @@ async function listCopy(client: Requester): Promise<Copy | Failure> {
     status: "found",
     definitions: [...items.values()].map(([definition]) => definition),
     versions: new Map([...items].map(([name, [, version]]) => [name, version])),
+    served: listing.status === "found",
   };
 }
 
@@ -84,7 +88,10 @@ export class LiveDefinitions {
   #changes = 0;
   #listing: Listing | undefined;
 
-  constructor(private readonly context: InformerContext) {
+  constructor(
+    private readonly context: InformerContext,
+    private readonly onClusterType: (type: ClusterType) => void,
+  ) {
     this.#informer = new Informer(context, {
       kind: DEFINITION,
       fields: VERSION_FIELDS,
@@ -190,6 +197,7 @@ export class LiveDefinitions {
   #keep(copy: Copy): void {
     const definitions = indexDefinitions(copy.definitions);
     this.#last = { definitions, versions: copy.versions };
+    this.onClusterType(copy.served ? "cozystack" : "other");
     for (const listener of this.#listeners) listener(definitions);
   }
 }

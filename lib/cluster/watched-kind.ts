@@ -20,6 +20,7 @@ import { collectionPath, type Served } from "../kube/client/paths";
 import { Informer, type InformerContext } from "../kube/informer/informer";
 import type { MemoryBudget } from "../kube/informer/memory-budget";
 import { decodeVersion, Store, type Change, type ObjectName } from "../kube/informer/store";
+import type { LiveRules } from "./live-rules";
 import type { Part } from "./secret-parts";
 
 /** A watch that is down for longer may stay down, and then nothing would tell of a change. */
@@ -48,7 +49,6 @@ export interface WatchedKindOptions extends Part {
   readonly kind: Resource;
   /** An object that is to be labelled keeps more than an owner: the labels to correct, and who wrote them. */
   readonly role: "owner" | "labelled";
-  readonly rules: Rules;
   readonly clusterScoped?: boolean;
   readonly labelSelector?: string;
 }
@@ -77,18 +77,17 @@ export class WatchedKind {
   /** Objects of other namespaces may inherit from these. */
   readonly isSource: boolean;
   readonly #fields: Fields;
-  readonly #labels: Pick<ReadonlySet<string>, "has"> | undefined;
   readonly #spec: KeptSpec | undefined;
 
   constructor(
-    private readonly context: InformerContext & { readonly budget: MemoryBudget },
+    private readonly context: InformerContext & { readonly budget: MemoryBudget; readonly rules: LiveRules },
     private readonly options: WatchedKindOptions,
   ) {
-    const { kind, role, rules, type, fieldSelector, labelSelector } = options;
+    const { kind, role, type, fieldSelector, labelSelector } = options;
+    const rules = context.rules.widest;
     this.kind = kind;
     // An object that is to be labelled may have inherited labels of any name, so its labels are sorted out after parsing.
     const ownerLabels = role === "owner" ? labelsToKeep(kind, rules) : undefined;
-    this.#labels = role === "owner" ? ownerLabels : labelsToKeepForRepair(kind, rules);
     this.isSource = role === "owner" && kindsReadElsewhere(rules).includes(kind);
     this.#spec = role === "owner" ? specToKeep(kind, rules) : undefined;
     this.#fields = {
@@ -105,7 +104,7 @@ export class WatchedKind {
       budget: context.budget,
       parse: json => this.#parse(json),
       // An application may be in a namespace that is ignored, and pass its labels to others.
-      ignores: namespace => !this.isSource && namespace !== "" && isIgnored(namespace, rules),
+      ignores: namespace => !this.isSource && namespace !== "" && isIgnored(namespace, context.rules.current),
       packing: new Packing([
         ...COMMON_WORDS,
         ...rules.ownerLabels,
@@ -175,11 +174,12 @@ export class WatchedKind {
   }
 
   #parse(json: unknown): LineageObject {
-    const { kind, role, rules, type } = this.options;
+    const { kind, role, type } = this.options;
+    const rules = this.context.rules.current;
     const object = toObject(json, rules.annotations, { group: kind.group, kind: kind.kind, type });
     return {
       ...object,
-      labels: strings(object.labels, this.#labels),
+      labels: strings(object.labels, (role === "owner" ? labelsToKeep : labelsToKeepForRepair)(kind, rules)),
       labelManagers: role === "labelled" ? object.labelManagers : undefined,
       spec: this.#spec?.decode(specOf(json)),
     };

@@ -1,7 +1,6 @@
 import type { Change, ObjectName } from "../kube/informer/store";
 import { CURRENT_REVISIONS, NEWEST_REVISION, revisionOf, storageName } from "../lineage/helm-storage";
 import type { Query } from "../lineage/reader";
-import type { Rules } from "../lineage/rules";
 import type { GroupKind, Identity } from "../object/identity";
 import { SECRET } from "../object/kinds";
 import { HELM_STORAGE_PART } from "./secret-parts";
@@ -17,8 +16,8 @@ export class WatchedReleases extends WatchedKind {
   /** By namespace and release, so that a lookup takes no longer where a tenant has many. */
   readonly #revisions = new Map<string, Revisions>();
 
-  constructor(context: ConstructorParameters<typeof WatchedKind>[0], rules: Rules) {
-    super(context, { ...HELM_STORAGE_PART, labelSelector: CURRENT_REVISIONS, kind: SECRET, role: "owner", rules });
+  constructor(context: ConstructorParameters<typeof WatchedKind>[0]) {
+    super(context, { ...HELM_STORAGE_PART, labelSelector: CURRENT_REVISIONS, kind: SECRET, role: "owner" });
     this.store.onChange(change => this.#index(change));
   }
 

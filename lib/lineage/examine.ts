@@ -19,8 +19,6 @@ export interface Attributed {
   /** Further applications that were reached, which makes the result ambiguous. */
   readonly others: readonly Identity[];
   readonly verdict: Verdict;
-  /** @deprecated Never set. If a path that comes first cannot be read, the outcome is unknown. */
-  readonly doubt?: Unknown | undefined;
 }
 
 export interface Unowned {

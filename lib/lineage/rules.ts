@@ -22,6 +22,9 @@ import { ANNOTATIONS_OF_ROOTS, LABELS_OF_ROOTS, type RootName } from "./roots";
 export const MODES = ["enforce", "shadow", "off"] as const;
 export type Mode = (typeof MODES)[number];
 
+/** A cluster is Cozystack's if it has the ApplicationDefinition CRD. Some defaults depend on that. */
+export type ClusterType = "cozystack" | "other";
+
 /** Where an inherited value is looked for, in order of precedence. */
 export const SOURCE_NAMES = ["owners", "root", "release", "namespace", "parents"] as const;
 export type SourceName = (typeof SOURCE_NAMES)[number];

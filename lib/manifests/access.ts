@@ -2,17 +2,9 @@ import type * as k8s from "@kubernetes/client-node";
 import type { kind } from "kubernetes-fluent-client";
 import { equals, uniq } from "ramda";
 import type { Resource } from "../object/kinds";
-import {
-  AGGREGATE_LABEL,
-  LEAST_PRIVILEGE_READS,
-  MODULE,
-  MODULE_NAMESPACE,
-  READ_GRANTS,
-  repairGrants,
-  STORE,
-  WATCHER,
-  type Grant,
-} from "../settings/install";
+import { MODULE, MODULE_NAMESPACE, WATCHER } from "../settings/install";
+import { AGGREGATE_LABEL, LEAST_PRIVILEGE_READS, READ_GRANTS, repairGrants, type Grant } from "../settings/rights";
+import { metadataOnlyPolicy } from "./metadata-only-policy";
 import type { PeprManifests } from "./pepr-manifests";
 
 const subject = (name: string): k8s.RbacV1Subject => ({ kind: "ServiceAccount", name, namespace: MODULE_NAMESPACE });
@@ -21,7 +13,7 @@ const RBAC = "rbac.authorization.k8s.io";
 const EXTRA_READS = `${MODULE}-extra-reads`;
 
 /** Groups with the same resources share a rule. */
-function toRules({ kinds, verbs }: Grant): k8s.V1PolicyRule[] {
+export function toRules({ kinds, verbs }: Grant): k8s.V1PolicyRule[] {
   const resourcesOf = (group: string): string[] =>
     kinds.filter(kind => kind.group === group).map(({ plural }) => plural);
   const groups = uniq(kinds.map(({ group }) => group));
@@ -40,15 +32,11 @@ export function leastPrivilegeRoles(kinds: readonly Resource[]): object[] {
     metadata: { name },
     rules: grants.flatMap(toRules),
   });
-  return [
-    role(MODULE, LEAST_PRIVILEGE_READS),
-    // A kind of LINEAGE_EXTRA_KINDS can be in any group.
-    role(WATCHER, [...LEAST_PRIVILEGE_READS, { kinds, verbs: ["get"] }, ...repairGrants(kinds)]),
-  ];
+  return [role(MODULE, LEAST_PRIVILEGE_READS), role(WATCHER, [...LEAST_PRIVILEGE_READS, ...repairGrants(kinds)])];
 }
 
 /** Collects users' roles. It is apart from the built-in rules, so that those never wait for the aggregation controller. */
-export const extraReads = (): [kind.ClusterRole, kind.ClusterRoleBinding] => [
+const extraReads = (): [kind.ClusterRole, kind.ClusterRoleBinding] => [
   {
     apiVersion: `${RBAC}/v1`,
     kind: "ClusterRole",
@@ -111,17 +99,14 @@ export function access(manifests: PeprManifests, kinds: readonly Resource[]): ob
     { ...role, metadata: { name }, rules: grants.flatMap(toRules) },
     { ...binding, metadata: { name }, roleRef: { ...binding.roleRef, name }, subjects: [subject(name)] },
   ];
-  const store = {
-    apiGroups: ["pepr.dev"],
-    resources: ["peprstores"],
-    resourceNames: [STORE, `${MODULE}-schedule`],
-    verbs: ["create", "get", "list", "patch", "watch"],
-  };
+  // The module keeps nothing in a PeprStore.
+  manifests.take("Role", `${MODULE}-store`);
+  manifests.take("RoleBinding", `${MODULE}-store`);
   return [
     ...identity(MODULE, READ_GRANTS),
     ...identity(WATCHER, [...READ_GRANTS, ...repairGrants(kinds)]),
-    { ...manifests.take("Role", STORE), rules: [store] },
-    { ...manifests.take("RoleBinding", STORE), subjects: [subject(MODULE), subject(WATCHER)] },
+    ...extraReads(),
+    ...metadataOnlyPolicy(kinds),
     ...flowControl(),
   ];
 }

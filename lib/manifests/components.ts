@@ -1,7 +1,7 @@
 import type * as k8s from "@kubernetes/client-node";
 import { MODULE, MODULE_NAMESPACE } from "../settings/install";
 import type { Settings } from "../settings/settings";
-import { extraReads, leastPrivilegeRoles } from "./access";
+import { leastPrivilegeRoles } from "./access";
 import { ALERTS } from "./alerts";
 import { DASHBOARD } from "./dashboard";
 import { toYaml, type Files } from "./files";
@@ -13,15 +13,23 @@ import { platformComponents } from "./platforms";
 import { RECORDING_RULES } from "./recording-rules";
 import { WEBHOOK, type Configuration } from "./webhooks";
 
-const failurePolicy = (kind: string, policy: string): object =>
+const failurePolicy = (policy: string): object =>
   patch({
     apiVersion: "admissionregistration.k8s.io/v1",
-    kind,
+    kind: "MutatingWebhookConfiguration",
     metadata: { name: MODULE },
     webhooks: [{ name: WEBHOOK, failurePolicy: policy }],
   });
 
-const FAIL_OPEN = failurePolicy("MutatingWebhookConfiguration", "Ignore");
+const FAIL_OPEN = failurePolicy("Ignore");
+
+/** The network check gets the failure policy that labelling has. */
+const SAME_FAILURE_POLICY = {
+  source: { kind: "MutatingWebhookConfiguration", name: MODULE, fieldPath: "webhooks.0.failurePolicy" },
+  targets: [
+    { select: { kind: "ValidatingWebhookConfiguration", name: MODULE }, fieldPaths: ["webhooks.0.failurePolicy"] },
+  ],
+};
 
 /** Removes a list's item. The `test` fails the build if an overlay has moved it. */
 const removal = (item: string, field: string, value: string): object[] => [
@@ -34,10 +42,14 @@ function sendLabelled({ matchConditions = [] }: k8s.V1ValidatingWebhook, path: s
   return index < 0 ? [] : removal(`${path}/matchConditions/${index}`, "/name", NOT_LABELLED);
 }
 
-function sendDefault({ namespaceSelector }: k8s.V1ValidatingWebhook, path: string): object[] {
-  const index = namespaceSelector?.matchExpressions?.[0]?.values?.indexOf("default") ?? -1;
-  return index < 0 ? [] : removal(`${path}/namespaceSelector/matchExpressions/0/values/${index}`, "", "default");
-}
+/** It replaces the list, so that it works whether or not a profile has added `default` to that. */
+const sendDefault = ({ namespaceSelector }: k8s.V1ValidatingWebhook, path: string): object[] => [
+  {
+    op: "replace",
+    path: `${path}/namespaceSelector/matchExpressions/0/values`,
+    value: namespaceSelector?.matchExpressions?.[0]?.values?.filter(name => name !== "default"),
+  },
+];
 
 const monitoring = (kind: string, spec: object): object => ({
   apiVersion: "monitoring.coreos.com/v1",
@@ -63,16 +75,13 @@ export const components = (settings: Settings, configurations: readonly Configur
       ...webhookPatches(configurations, sendDefault),
     ],
   }),
-  "least-privilege/kustomization.yaml": component({
-    resources: ["extra-reads.yaml"],
-    patches: [{ path: "roles.yaml" }],
-  }),
+  "least-privilege/kustomization.yaml": component({ patches: [{ path: "roles.yaml" }] }),
   "least-privilege/roles.yaml": toYaml(...leastPrivilegeRoles(settings.kinds)),
-  "least-privilege/extra-reads.yaml": resourceFile(version, extraReads()),
   "fail-open/kustomization.yaml": component({ patches: [FAIL_OPEN] }),
-  "any-cluster/kustomization.yaml": component({ patches: setting("LINEAGE_ROOTS", "flux,helm,owner") }),
+  "fail-closed/kustomization.yaml": component({ patches: [failurePolicy("Fail")] }),
   "deny/kustomization.yaml": component({
-    patches: [failurePolicy("ValidatingWebhookConfiguration", "Fail"), ...setting("LINEAGE_NETWORK_CHECK", "deny")],
+    patches: setting("LINEAGE_NETWORK_CHECK", "deny"),
+    replacements: [SAME_FAILURE_POLICY],
   }),
   "network-policy/kustomization.yaml": component({ resources: ["policies.yaml"] }),
   "network-policy/policies.yaml": resourceFile(version, NETWORK_POLICIES),

@@ -1,5 +1,5 @@
 import { createRules } from "../lineage/rules";
-import type { Settings } from "../settings/settings";
+import { readSettings, type Environment } from "../settings/settings";
 import { access } from "./access";
 import { certificate } from "./certificate";
 import { components } from "./components";
@@ -7,13 +7,15 @@ import { toYaml, type Files } from "./files";
 import { kustomization } from "./kustomize";
 import { NO_PRUNING, NO_SUBSTITUTION, resourceFile, versionLabels } from "./metadata";
 import { shared } from "./shared";
-import { MODULE, MODULE_NAMESPACE } from "../settings/install";
+import { BUNDLE_MAP, MODULE, MODULE_NAMESPACE } from "../settings/install";
 import { PeprManifests } from "./pepr-manifests";
 import { webhooks } from "./webhooks";
-import { BUNDLE, BUNDLE_MAP, workloads } from "./workloads";
+import { BUNDLE, workloads } from "./workloads";
 
 /** Turns the output of `pepr build` into a kustomize base with no key and nothing random in it. */
-export function deriveGitops(manifest: string, bundle: string, settings: Settings, version: string): Files {
+export function deriveGitops(manifest: string, bundle: string, environment: Environment, version: string): Files {
+  // The base must send the module all that it labels on any cluster.
+  const settings = readSettings(environment, "other");
   const manifests = new PeprManifests(manifest);
   const configurations = webhooks(manifests, createRules(settings));
   const resources = {

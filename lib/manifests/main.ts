@@ -3,12 +3,11 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { dirname, join } from "node:path";
 import { decoder, textOrEmpty } from "../object/decode";
 import { parseJson, strings } from "../object/json";
-import { readSettings } from "../settings/settings";
 import { patchChart } from "./chart";
 import type { Files } from "./files";
 import { deriveGitops } from "./gitops";
 import { ShapeError } from "./pepr-manifests";
-import { PROFILES } from "./profiles";
+import { profiles } from "./profiles";
 
 const BASE = "dist/gitops";
 const OVERLAYS = "dist/profiles";
@@ -34,14 +33,14 @@ if (!existsSync(PEPR_MANIFESTS)) {
 
 try {
   const { version, pepr } = decodePackage(parseJson(read("package.json")));
-  const base = deriveGitops(read(PEPR_MANIFESTS), read("dist/pepr-lineage.js"), readSettings(pepr.env), version);
+  const base = deriveGitops(read(PEPR_MANIFESTS), read("dist/pepr-lineage.js"), pepr.env, version);
   write(
     CHART,
     patchChart(path => read(CHART, path)),
   );
   for (const folder of [BASE, OVERLAYS]) rmSync(folder, { recursive: true, force: true });
   write(BASE, base);
-  write(OVERLAYS, PROFILES);
+  write(OVERLAYS, profiles(pepr.env));
   console.log(`Kustomize base saved to ${BASE}, and its profiles to ${OVERLAYS}`);
 } catch (error) {
   if (!(error instanceof ShapeError)) throw error;

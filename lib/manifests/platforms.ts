@@ -1,27 +1,21 @@
 // The components that one platform or another needs.
 import { uniq } from "ramda";
-import { FARGATE_PORT, MODULE, MODULE_NAMESPACE, OPEN_PORT, WATCHER } from "../settings/install";
+import { FARGATE_PORT, OPEN_PORT } from "../settings/endpoints";
+import { MODULE, MODULE_NAMESPACE, WATCHER } from "../settings/install";
 import { unlessNamespaceMatches } from "../settings/namespace-condition";
 import { podPatches } from "../settings/pod-patches";
 import type { Settings } from "../settings/settings";
 import type { Files } from "./files";
 import { component, patch, setting, webhookPatches } from "./kustomize";
 import type { Configuration } from "./webhooks";
-import { PORT_NAME } from "./workloads";
 
-const replacement = (kind: string, name: string, path: string, value: unknown): object => ({
-  target: { kind, name, namespace: MODULE_NAMESPACE },
-  ...patch([{ op: "replace", path, value }]),
-});
-
-/** The Services find the port by name, so they reach the old Pods and the new ones while the port changes. */
 const onPort = (port: number): string =>
   component({
     patches: [
-      ...[MODULE, WATCHER].flatMap(name => [
-        replacement("Deployment", name, "/spec/template/spec/containers/0/ports/0/containerPort", port),
-        replacement("Service", name, "/spec/ports/0/targetPort", PORT_NAME),
-      ]),
+      ...[MODULE, WATCHER].map(name => ({
+        target: { kind: "Deployment", name, namespace: MODULE_NAMESPACE },
+        ...patch([{ op: "replace", path: "/spec/template/spec/containers/0/ports/0/containerPort", value: port }]),
+      })),
       ...setting("LINEAGE_PORT", String(port)),
     ],
   });
@@ -37,7 +31,7 @@ const openShift = (settings: Settings, configurations: readonly Configuration[])
       ...podPatches({ securityContext: ANY_USER }, { securityContext: { ...ANY_USER, fsGroup: null } }),
       ...setting(
         "LINEAGE_IGNORED_NAMESPACES",
-        uniq([...settings.ignoredNamespaces, "openshift", "openshift-*"]).join(),
+        uniq([...settings.ignoredNamespaces, "default", "openshift", "openshift-*"]).join(),
       ),
       ...setting(
         "LINEAGE_GLOBAL_NAMESPACES",

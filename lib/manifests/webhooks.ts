@@ -77,7 +77,7 @@ export function webhooks(manifests: PeprManifests, rules: Rules): Configuration[
       ...mutating,
       metadata,
       webhooks: [
-        { ...enforce, failurePolicy: "Fail", reinvocationPolicy: "IfNeeded" },
+        { ...enforce, reinvocationPolicy: "IfNeeded" },
         // Shadow mode only counts new objects, each once, and must never refuse a write.
         {
           ...shadow,

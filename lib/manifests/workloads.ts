@@ -1,11 +1,10 @@
 import type * as k8s from "@kubernetes/client-node";
 import type { kind } from "kubernetes-fluent-client";
-import { LIVENESS_PATH, MODULE, MODULE_NAMESPACE, WATCHER } from "../settings/install";
+import { LIVENESS_PATH } from "../settings/endpoints";
+import { BUNDLE_MAP, MODULE, MODULE_NAMESPACE, WATCHER } from "../settings/install";
 import { versionLabels } from "./metadata";
 import { only, required, ShapeError, type PeprManifests } from "./pepr-manifests";
 
-/** Kustomize adds a hash of the content, so a new bundle rolls the Pods. */
-export const BUNDLE_MAP = `${MODULE}-module`;
 export const BUNDLE = `${MODULE}.cjs`;
 /** Pepr draws this at random. It only hides the endpoint, and in git it could not stay secret. */
 export const API_PATH = "lineage";
@@ -32,24 +31,21 @@ function configurePod(deployment: kind.Deployment, account: string, version: str
   if (unexpected) throw new ShapeError(`unexpected volume ${unexpected.name}`);
 
   // Pepr's launcher needs the right to write CRDs, keeps SIGTERM from the module, and takes a second Node's memory.
-  container.args = [
-    `${
-      required(
-        mounts.find(({ name }) => name === "module"),
-        "the module's mount",
-      ).mountPath
-    }/${BUNDLE}`,
-  ];
-  container.volumeMounts = mounts.filter(({ name }) => name !== "api-path");
-  pod.volumes = [
-    required(
-      volumes.find(({ name }) => name === "tls-certs"),
-      "the TLS volume",
-    ),
-    { name: "module", configMap: { name: BUNDLE_MAP } },
-  ];
+  const { mountPath } = required(
+    mounts.find(({ name }) => name === "module"),
+    "the module's mount",
+  );
+  const isTls = ({ name }: { name: string }): boolean => name === "tls-certs";
+  container.args = [`${mountPath}/${BUNDLE}`];
+  // Under Pepr's name for this volume, an apply over `pepr deploy` would merge the ConfigMap with Pepr's Secret.
+  container.volumeMounts = [...mounts.filter(isTls), { name: "bundle", mountPath, readOnly: true }];
+  pod.volumes = [required(volumes.find(isTls), "the TLS volume"), { name: "bundle", configMap: { name: BUNDLE_MAP } }];
 
-  const { template } = required(deployment.spec, "a Deployment's spec");
+  const spec = required(deployment.spec, "a Deployment's spec");
+  // An old Pod ends only when a new one is ready, so after a failed upgrade it works on.
+  spec.strategy = { type: "RollingUpdate", rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } };
+  spec.minReadySeconds = 5;
+  const { template } = spec;
   template.metadata = { labels: { ...template.metadata?.labels, ...versionLabels(version) } };
   pod.serviceAccountName = account;
   pod.enableServiceLinks = false;
@@ -75,8 +71,6 @@ function configureAdmission(deployment: kind.Deployment, version: string): objec
   const spec = required(deployment.spec, "a Deployment's spec");
   const { selector } = spec;
   spec.replicas = 2;
-  spec.strategy = { type: "RollingUpdate", rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } };
-  spec.minReadySeconds = 5;
 
   // The webhook must also start on a single node, and where the control plane is hidden.
   const pod = podOf(deployment);
@@ -127,11 +121,11 @@ const priorityQuota = (priorityClass: string): kind.ResourceQuota => ({
 });
 
 /**
- * A ServiceMonitor finds a Service by a label, and its port by name. The target stays a number: the Pods of version
- * 0.1.0 have no port name, and would get no traffic during the upgrade.
+ * By name, a Service reaches the old Pods and the new ones while a platform's component changes the port.
+ * A ServiceMonitor finds the Service by a label, and its port by name too.
  */
-function exposeMetrics(service: kind.Service): kind.Service {
-  only(service.spec?.ports, "Service port").name = PORT_NAME;
+function configureService(service: kind.Service): kind.Service {
+  Object.assign(only(service.spec?.ports, "Service port"), { name: PORT_NAME, targetPort: PORT_NAME });
   const metadata = required(service.metadata, "a Service's metadata");
   metadata.labels = { ...metadata.labels, "pepr.dev/uuid": "lineage" };
   return service;
@@ -142,8 +136,8 @@ export function workloads(manifests: PeprManifests, version: string): object[] {
   configurePod(watcher, WATCHER, version);
   return [
     ...configureAdmission(manifests.take("Deployment", MODULE), version),
-    exposeMetrics(manifests.take("Service", MODULE)),
+    configureService(manifests.take("Service", MODULE)),
     watcher,
-    exposeMetrics(manifests.take("Service", WATCHER)),
+    configureService(manifests.take("Service", WATCHER)),
   ];
 }

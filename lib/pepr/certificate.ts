@@ -8,6 +8,8 @@ import type { Context } from "../runtime/context";
 
 /** The kubelet swaps a Secret's files through symbolic links, which a file watch would miss. */
 const POLL_MS = 2000;
+const DAY_MS = 86_400_000;
+const WARN_DAYS = 30;
 
 /**
  * A burst of writes comes on new connections, so handshakes are half its cost. With no authorities OpenSSL does not
@@ -49,6 +51,15 @@ export async function followCertificate(
     }
   }
 
+  function warnOfExpiry(): void {
+    if (expiresAt - clock.date() < WARN_DAYS * DAY_MS)
+      log.warn(
+        `The webhook's certificate is valid until ${new Date(expiresAt).toISOString()}. After that, every call fails. ` +
+          "To renew it, run npx pepr deploy or helm upgrade again. Under GitOps, check cert-manager",
+      );
+  }
+
   await reload();
-  await every(clock, POLL_MS, signal, reload);
+  warnOfExpiry();
+  await Promise.all([every(clock, POLL_MS, signal, reload), every(clock, DAY_MS, signal, warnOfExpiry)]);
 }

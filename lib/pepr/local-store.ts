@@ -1,4 +1,5 @@
 import { KubeConfig } from "@kubernetes/client-node";
+import { AsyncLocalStorage } from "node:async_hooks";
 import { once } from "node:events";
 import http from "node:http";
 import type { Capability } from "pepr";
@@ -41,11 +42,14 @@ export async function withLocalStore<T>(capabilities: readonly Capability[], cre
   const address = server.address();
   const port = typeof address === "object" ? address?.port : undefined;
 
-  // Pepr's client loads the default kubeconfig anew for each request. Ours has been loaded by now.
-  KubeConfig.prototype.loadFromDefault = function (this: KubeConfig) {
+  // `K8s()` loads the default kubeconfig anew for each request. Only those that stem from `create` are the store's.
+  const inStore = new AsyncLocalStorage<true>();
+  const loadFromDefault = Reflect.get(KubeConfig.prototype, "loadFromDefault");
+  KubeConfig.prototype.loadFromDefault = function (this: KubeConfig, ...options) {
+    if (!inStore.getStore()) return loadFromDefault.apply(this, options);
     const cluster = { name: "local", server: `http://127.0.0.1:${String(port)}`, skipTLSVerify: true };
     // Without a token of its own, it would send the Pod's.
     this.loadFromClusterAndUser(cluster, { name: "local", token: "none" });
   };
-  return withoutJitter(create);
+  return inStore.run(true, withoutJitter<T>, create);
 }

@@ -1,5 +1,5 @@
 import type { RequestListener } from "node:http";
-import { LIVENESS_PATH, READINESS_PATH } from "../settings/install";
+import { LIVENESS_PATH, READINESS_PATH } from "../settings/endpoints";
 
 /**
  * Pepr has one path for both probes. A process that waits for its API server must be alive and not ready: a restart

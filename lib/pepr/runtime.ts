@@ -3,9 +3,8 @@ import { setMaxListeners } from "node:events";
 import { KubeClient } from "../kube/client/client";
 import { SYSTEM_CLOCK } from "../kube/clock";
 import { KubeConfigAccess } from "../kube/client/kubeconfig-access";
-import type { Rules } from "../lineage/rules";
 import { createContext, type Context } from "../runtime/context";
-import { readSettings, warnOfUnknownSettings, type Environment, type Settings } from "../settings/settings";
+import { warnOfUnknownSettings, type Environment } from "../settings/settings";
 import { loggerFor, quietPepr } from "./log";
 import { serveMetrics } from "./metrics";
 
@@ -21,10 +20,9 @@ interface Runnable {
 /** What the capabilities of one process share, and what starts and stops their background work. */
 export class Runtime {
   readonly uuid: string;
-  readonly settings: Settings;
-  readonly rules: Rules;
+  readonly settings: Context["settings"];
   readonly context: Context;
-  /** Pepr loads the bundle once to list its bindings; that process must connect to nothing. */
+  /** Pepr loads the bundle once to list its bindings; that process serves and watches nothing. */
   readonly building = process.env.PEPR_MODE === "build";
   readonly watches = !this.building && (process.env.PEPR_WATCH_MODE === "true" || process.env.PEPR_MODE === "dev");
   readonly #runnables: Runnable[];
@@ -37,20 +35,15 @@ export class Runtime {
     // Only package.json reaches the Deployment, so only it may shape the manifest. `pepr dev` does not apply it at all.
     const environment = { ...pepr.env, ...(this.building ? {} : process.env) };
     for (const warning of warnOfUnknownSettings(environment)) loggerFor("settings").warn(warning);
-    if (process.env.PEPR_MODE === "dev")
-      loggerFor("server").warn(
-        `When pepr dev stops, it deletes the webhook configurations pepr-${pepr.uuid}. If the module was deployed to this cluster, deploy it again then`,
-      );
-    this.settings = readSettings(environment);
     const config = new KubeConfig();
     if (!this.building) config.loadFromDefault();
     this.context = createContext({
-      settings: this.settings,
+      environment,
       clock: SYSTEM_CLOCK,
       loggerFor,
       createClient: options => new KubeClient(new KubeConfigAccess(config), options),
     });
-    this.rules = this.context.rules;
+    this.settings = this.context.settings;
     this.#runnables = [this.context.cluster];
   }
 

@@ -43,12 +43,12 @@ export async function serve(
   context: Context,
   signal: AbortSignal,
 ): Promise<void> {
-  const { settings, rules, clock, cluster, loggerFor } = context;
+  const { settings, clock, cluster, loggerFor } = context;
   const log = loggerFor("server");
   let ready = false;
   const reader = new ReviewReader({
     clock,
-    fields: reviewFields(capabilities, rules),
+    fields: reviewFields(capabilities, cluster.rules.widest),
     timeoutMs: settings.lookupTimeoutMs,
   });
   const server = withoutSigtermHandlers(() =>

@@ -52,7 +52,7 @@ export class RepairController {
   readonly #revocations: Revocations;
 
   constructor(private readonly context: Context) {
-    const { clock, cluster, rules, settings, metrics } = context;
+    const { clock, cluster, settings, metrics } = context;
     const writer = new Writer(cluster.client, clock, settings.repairRate);
     this.#changes = new Changes(cluster);
     this.#reporter = new Reporter(context, writer);
@@ -68,7 +68,7 @@ export class RepairController {
         return partsOf(kind).map(part => ({
           kind,
           sweep,
-          watched: new WatchedKind(cluster, { ...part, kind, role: "labelled", rules }),
+          watched: new WatchedKind(cluster, { ...part, kind, role: "labelled" }),
         }));
       })
       .map((source, number) => ({ ...source, number }));
@@ -77,9 +77,9 @@ export class RepairController {
       context.reportStore(source.watched.store);
     }
 
-    const shown = this.#sources.filter(({ kind }) => kind.selectors && rules.roots.has("cozystack"));
+    const shown = this.#sources.filter(({ kind }) => kind.selectors && cluster.rules.widest.roots.has("cozystack"));
     const sources = new Map(shown.map(({ number, watched }) => [number, watched]));
-    this.#revocations = new Revocations({ cluster, rules, sources, enqueue: key => this.#add(key, "change") });
+    this.#revocations = new Revocations({ cluster, sources, enqueue: key => this.#add(key, "change") });
     this.#addGauges();
   }
 
@@ -99,6 +99,8 @@ export class RepairController {
 
   async #watch(signal: AbortSignal): Promise<void> {
     const { clock, cluster } = this.context;
+    await cluster.rules.until(signal);
+    cluster.rules.onChange(() => void this.#sweep());
     const until = clock.now() + OWNERS_HEAD_START_MS;
     while (cluster.watched.some(({ informer }) => informer.listing) && clock.now() < until && !signal.aborted)
       await sleep(clock, TICK_MS, signal);

@@ -101,7 +101,8 @@ export class Reconciler {
   }
 
   async #repair(task: RepairTask, item: Item): Promise<Reconciled | typeof OUTDATED> {
-    const { cluster, rules, clock } = this.context;
+    const { cluster, clock } = this.context;
+    const rules = cluster.rules.current;
     const { key, source, attempt, path } = task;
     const { object } = item;
     const wasDrifted = key !== undefined && this.walks.get(key)?.drifted === true;
@@ -134,7 +135,7 @@ export class Reconciler {
   }
 
   #confirm(task: RepairTask, object: LineageObject, first: RepairPlan): Promise<RepairPlan> {
-    const { rules } = this.context;
+    const rules = this.context.cluster.rules.current;
     const staysVisible = first.finding.outcome !== "unknown" && isEmpty(hidingPart(object, first.plan));
     return task.path === "revocation" && staysVisible && object.labels[TENANT_RESOURCE] === "true"
       ? planRepair(object, withFreshness(this.#reader(task), "now"), rules)

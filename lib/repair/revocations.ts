@@ -4,7 +4,6 @@ import type { Item, WatchedKind } from "../cluster/watched-kind";
 import { afterFailure } from "../kube/backoff";
 import { patiently } from "../kube/client/list";
 import { sleep } from "../kube/clock";
-import type { Rules } from "../lineage/rules";
 import { skipObject } from "../lineage/scope";
 import { TENANT_RESOURCE } from "../object/labels";
 import { Counts } from "../object/maps";
@@ -22,7 +21,6 @@ const MOST_UNSTORED = { inNamespace: 1000, total: 50_000 };
 
 export interface RevocationOptions {
   readonly cluster: Cluster;
-  readonly rules: Rules;
   /** By their number in a key, the sources of the kinds that a definition can show. */
   readonly sources: ReadonlyMap<number, WatchedKind>;
   readonly enqueue: (key: Key) => void;
@@ -99,8 +97,8 @@ export class Revocations {
 
   /** False if there is no room for it now. */
   #add(number: number, { store }: WatchedKind, { object, resourceVersion }: Item): boolean {
-    const { cluster, rules, enqueue } = this.options;
-    if (skipObject(object, rules) || !looksRevoked(object, cluster.definitions.last)) return true;
+    const { cluster, enqueue } = this.options;
+    if (skipObject(object, cluster.rules.current) || !looksRevoked(object, cluster.definitions.last)) return true;
     const { namespace = "", name } = object;
     const key = objectKey(number, namespace, name);
     if (!store.get({ namespace, name }) && !this.#unstored.has(key)) {

@@ -3,16 +3,16 @@ import type { Clock } from "../kube/clock";
 import { Cluster } from "../cluster/cluster";
 import type { Store } from "../kube/informer/store";
 import type { Finding } from "../lineage/examine";
-import { createRules, type Rules } from "../lineage/rules";
+import { createRules } from "../lineage/rules";
 import type { Skipped } from "../lineage/scope";
-import type { Settings } from "../settings/settings";
+import { readSettings, type Environment, type Settings } from "../settings/settings";
 import { brokenSelectorLogger, logWatchHealth, noRootLogger, type Logger } from "./log";
 import { Metrics } from "./metrics";
 import { storeReporter } from "./stores";
 
 /** All that the module takes from outside. */
 export interface Dependencies {
-  readonly settings: Settings;
+  readonly environment: Environment;
   readonly clock: Clock;
   readonly loggerFor: (component: string) => Logger;
   readonly createClient: (options: ClientOptions) => KubeClient;
@@ -20,17 +20,19 @@ export interface Dependencies {
 }
 
 /** What admission and repair share in one process. */
-export interface Context extends Omit<Dependencies, "createClient" | "storeBytes"> {
-  readonly rules: Rules;
+export interface Context extends Pick<Dependencies, "clock" | "loggerFor"> {
+  /** Those whose default follows the cluster are in `cluster.rules`. */
+  readonly settings: Omit<Settings, "roots" | "ignoredNamespaces" | "operatorLinks">;
   readonly metrics: Metrics;
   readonly cluster: Cluster;
   readonly reportStore: (store: Store) => void;
   readonly logBrokenSelectors: (finding: Finding | Skipped) => void;
 }
 
-/** Connects to nothing until the cluster is started or read. */
-export function createContext({ settings, clock, loggerFor, createClient, storeBytes }: Dependencies): Context {
-  const rules = createRules(settings);
+/** Connects to nothing until the cluster is started or read. Throws a SettingsError on a bad setting. */
+export function createContext({ environment, clock, loggerFor, createClient, storeBytes }: Dependencies): Context {
+  const settings = readSettings(environment);
+  const rules = { cozystack: createRules(settings), other: createRules(readSettings(environment, "other")) };
   const log = loggerFor("cluster");
   const metrics = new Metrics();
   const requests = metrics.counter(
@@ -53,7 +55,7 @@ export function createContext({ settings, clock, loggerFor, createClient, storeB
     onLookup: result => lookups.inc({ result }),
     onHealth: (kind, error) => logWatchHealth(log, kind, error),
   });
-  cluster.definitions.onChange(noRootLogger(loggerFor("settings"), rules));
+  cluster.definitions.onChange(noRootLogger(loggerFor("settings"), cluster.rules));
   metrics.gauge("cache_entries", "Owners in the cache", () => cluster.objects.size);
   metrics.gauge(
     "definitions_age_seconds",
@@ -64,5 +66,5 @@ export function createContext({ settings, clock, loggerFor, createClient, storeB
   const reportStore = storeReporter(metrics, log);
   for (const { store } of cluster.watched) reportStore(store);
   const logBrokenSelectors = brokenSelectorLogger(log);
-  return { settings, clock, loggerFor, rules, metrics, cluster, reportStore, logBrokenSelectors };
+  return { settings, clock, loggerFor, metrics, cluster, reportStore, logBrokenSelectors };
 }

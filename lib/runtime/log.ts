@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { once } from "ramda";
+import type { LiveRules } from "../cluster/live-rules";
 import type { Finding } from "../lineage/examine";
 import { ADVICE } from "../lineage/messages";
-import type { Rules } from "../lineage/rules";
 import type { Skipped } from "../lineage/scope";
 import type { Failure } from "../object/failure";
 import type { Definitions } from "../visibility/definitions";
@@ -38,13 +38,14 @@ export function brokenSelectorLogger(log: Logger): (finding: Finding | Skipped) 
 }
 
 /** Gives a listener for the definitions, which says once that the roots can find no application in this cluster. */
-export function noRootLogger(log: Logger, { roots }: Rules): (definitions: Definitions) => void {
+export function noRootLogger(log: Logger, rules: LiveRules): (definitions: Definitions) => void {
   const warn = once(() =>
     log.warn(
       "No object can get an application: the only root is cozystack, and this cluster has no ApplicationDefinition. " +
-        "To label by Argo CD, Flux, Helm and owners, set LINEAGE_ROOTS=all. For pepr deploy, put it under pepr.env in package.json",
+        "To label by Argo CD, Flux, Helm and owners, add those roots to LINEAGE_ROOTS",
     ),
   );
-  const needsCozystack = [...roots].every(root => root === "cozystack");
-  return ({ byKind }) => (needsCozystack && byKind.size === 0 ? warn() : undefined);
+  return ({ byKind }) => {
+    if (byKind.size === 0 && [...rules.current.roots].every(root => root === "cozystack")) warn();
+  };
 }

@@ -8,6 +8,7 @@ import {
   DEFAULT_SOURCES,
   MODES,
   SOURCE_NAMES,
+  type ClusterType,
   type InheritedKey,
   type Mode,
   type RuleOptions,
@@ -52,6 +53,14 @@ const kinds: Parser<Settings["kinds"]> = value => uniqWith(isKind, [...LABELLED_
 
 type Row<T> = readonly [variable: string, parse: Parser<T>, fallback: T];
 
+/** `self` is left out because Cilium makes an identity for each distinct set of a Pod's labels. */
+export const DEFAULTS_WITHOUT_COZYSTACK = {
+  LINEAGE_IGNORED_NAMESPACES: "",
+  LINEAGE_OPERATOR_LINKS: "on",
+  LINEAGE_ROOTS: ROOT_NAMES.filter(name => name !== "self").join(),
+};
+
+/** With the defaults for Cozystack. */
 const TABLE: { readonly [Field in keyof Settings]: Row<Settings[Field]> } = {
   port: ["LINEAGE_PORT", integer(1, 65_535), 3000],
   host: ["LINEAGE_HOST", address, undefined],
@@ -76,9 +85,8 @@ const TABLE: { readonly [Field in keyof Settings]: Row<Settings[Field]> } = {
 
 export const SETTING_NAMES = Object.values(TABLE).map(([variable]) => variable);
 
-function readRow([variable, parse, fallback]: Row<unknown>, environment: Environment): unknown {
-  // package.json may hold a number where an environment could not.
-  const raw: unknown = environment[variable];
+/** package.json may hold a number where an environment could not, so `raw` can be anything. */
+function readRow([variable, parse, fallback]: Row<unknown>, raw: unknown): unknown {
   if (raw === undefined) return fallback;
   try {
     if (typeof raw !== "string") throw new Expected("text, in quotes");
@@ -90,9 +98,11 @@ function readRow([variable, parse, fallback]: Row<unknown>, environment: Environ
 }
 
 /** Throws a SettingsError that names the variable and what it takes. */
-export function readSettings(environment: Environment): Settings;
-export function readSettings(environment: Environment): object {
-  return Object.fromEntries(Object.entries(TABLE).map(([field, row]) => [field, readRow(row, environment)]));
+export function readSettings(environment: Environment, cluster?: ClusterType): Settings;
+export function readSettings(environment: Environment, cluster: ClusterType = "cozystack"): object {
+  const defaults: Environment = cluster === "cozystack" ? {} : DEFAULTS_WITHOUT_COZYSTACK;
+  const valueOf = ([variable]: Row<unknown>): unknown => environment[variable] ?? defaults[variable];
+  return Object.fromEntries(Object.entries(TABLE).map(([field, row]) => [field, readRow(row, valueOf(row))]));
 }
 
 export const nearestSetting = (name: string): string => closest(name.toUpperCase(), SETTING_NAMES);

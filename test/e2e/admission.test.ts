@@ -294,7 +294,7 @@ describe("when a read fails", () => {
     "as %s (%j), the write is admitted with a warning, and the failure is not kept",
     async ([cause, fault], { tenant }) => {
       const owner = await tenant.machineSet();
-      suite.proxy.fault = ({ url }) => url.includes("/machinedeployments/") && fault;
+      suite.proxy.fault = ({ url }) => url.includes("/machinedeployments") && fault;
       expect(stored(await tenant.create("Pod", "p-", { owner }))).toEqual([
         {},
         expect.stringContaining(`MachineDeployment/db (${cause}`),
@@ -418,6 +418,6 @@ describe("the process", () => {
     const wildcards = manifest
       .flatMap(({ rules = [] }) => rules)
       .filter(({ apiGroups, resources, verbs }) => [...apiGroups, ...resources, ...verbs].includes("*"));
-    expect(wildcards.flatMap(({ verbs }) => verbs)).toEqual(["get", "list", "watch"]);
+    expect(wildcards.flatMap(({ verbs }) => verbs)).toEqual(["list", "watch"]);
   });
 });

@@ -1,7 +1,7 @@
 // Chains as the real operators make them. Each gives the application's kind and the objects that must carry it.
 import { beforeAll, describe, expect, inject, test } from "vitest";
-import { AGGREGATE_LABEL } from "../../lib/settings/install";
-import { profile } from "../harness/build.mjs";
+import { AGGREGATE_LABEL } from "../../lib/settings/rights";
+import { overlay } from "../harness/build.mjs";
 import { CLAIM_SPEC, pathOf, WORKLOAD_SPEC } from "../harness/kinds.mjs";
 import {
   argocdAnnotations,
@@ -17,9 +17,9 @@ import { until } from "../harness/processes.mjs";
 import { useCluster } from "../harness/suite.mjs";
 import { post } from "../harness/tenant.mjs";
 
-// This profile has every root, and only the reads of the least-privilege component.
 const suite = useCluster({
-  gitops: profile("any-cluster"),
+  gitops: overlay(["least-privilege"]),
+  env: { LINEAGE_ROOTS: "all", LINEAGE_OPERATOR_LINKS: "on" },
   kinds: [
     "PostgresCluster",
     "Kafka",
@@ -161,8 +161,8 @@ test.for(Object.keys(CATALOGUE))("%s belongs to its application", async (name, {
     leaves.map(([leaf]) => [leaf, labelled(kind, "x"), []]),
   );
   expect(
-    tenant.reads().filter(({ url }) => /\/(statefulsets|certificates)(\?|$)/.test(url)),
-    "nothing is listed",
+    tenant.reads().filter(({ url }) => /\/(statefulsets|certificates)(\?(?!fieldSelector=metadata.name)|$)/.test(url)),
+    "each is read by its name",
   ).toEqual([]);
 });
 

@@ -21,3 +21,12 @@ test.skipIf(!inject("programs").helm)(
     await apply(plane, configurations, "--dry-run=server", "--validate=strict");
   },
 );
+
+test.skipIf(!inject("programs").helm)("helm uninstall leaves pepr-system", async () => {
+  const { plane } = suite;
+  await plane.helm(["install", "lineage", path.join(ROOT, "dist/lineage-chart")]);
+  await plane.helm(["uninstall", "lineage"]);
+  const { metadata } = await plane.api("GET", "/api/v1/namespaces/pepr-system");
+  const { items } = await plane.api("GET", "/apis/apps/v1/namespaces/pepr-system/deployments");
+  expect([metadata.deletionTimestamp, items]).toEqual([undefined, []]);
+});

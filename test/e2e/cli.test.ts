@@ -5,7 +5,7 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { MODE } from "../../lib/object/labels";
-import { LEAST_PRIVILEGE_READS } from "../../lib/settings/install";
+import { LEAST_PRIVILEGE_READS } from "../../lib/settings/rights";
 import { createCertificate } from "../harness/certificate.mjs";
 import { runCli } from "../harness/cli.mjs";
 import { pathOf } from "../harness/kinds.mjs";
@@ -75,7 +75,7 @@ describe("explain and audit", () => {
 
   test("a 403 is shown where it was met, and makes the result unknown", async ({ tenant }) => {
     await tenant.create("Pod", "web", { owner: await tenant.replicaSet() });
-    forbid("/deployments/db");
+    forbid(`${tenant.name}/deployments`);
     const explained = await cli(`explain pod/web -n ${tenant.name}`);
     expect([explained.code, explained.stdout]).toEqual([3, expect.stringMatching(/Deployment\/db .*403/)]);
     forbid("/secrets");
@@ -242,7 +242,7 @@ describe("doctor", () => {
     ]);
   }
 
-  test("a sound base is only warned of its wildcard, and the dry run leaves nothing behind", async ({ tenant }) => {
+  test("a sound base has no warning, and the dry run leaves nothing behind", async ({ tenant }) => {
     const { code, stdout } = await cli(`doctor -n ${tenant.name}`);
     const steady = stdout.replace(/\d{4}-\d\d-\d\d/, "DATE").replace(tenant.name, "tenant-demo");
     await expect(steady).toMatchFileSnapshot("../unit/golden/doctor.txt");
@@ -345,13 +345,13 @@ describe("doctor", () => {
     tenant,
   }) => {
     const { plane, module } = suite;
-    const roles = module.objects.filter(({ kind }) => kind === "ClusterRole");
+    const roles = module.objects.filter(({ kind, rules }) => kind === "ClusterRole" && rules);
     const setRules = rulesOf =>
       Promise.all(roles.map(role => merge(`${CLUSTER_ROLES}/${role.metadata.name}`, { rules: rulesOf(role) })));
     const builtIn = LEAST_PRIVILEGE_READS[0].kinds.map(({ group, plural }) => ({
       apiGroups: [group],
       resources: [plural],
-      verbs: ["get"],
+      verbs: ["list"],
     }));
     const narrowed = ({ rules }) => [...rules.filter(({ apiGroups }) => apiGroups[0] !== "*"), ...builtIn];
     const permissions = async () =>
@@ -363,7 +363,7 @@ describe("doctor", () => {
     await tenant.create("Pod", "web", { owners: [referenceTo(owner), invented] });
     onTestFinished(async () => {
       await setRules(({ rules }) => rules);
-      await expect.poll(async () => (await permissions()).length, { timeout: 30_000 }).toBe(4);
+      await expect.poll(permissions, { timeout: 30_000 }).toMatchObject(both({ status: "ok" }));
     });
     await setRules(narrowed);
     await expect

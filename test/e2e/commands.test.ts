@@ -31,7 +31,6 @@ test.skipIf(!(await canListen(3000)) && !process.env.CI)(
     await until(async () => expect(await rebuilt()).toHaveProperty(["internal.cozystack.io/visible"]), 120_000);
 
     expect(dev.output()).toContain("Secret/postgres-db-credentials");
-    expect(dev.output()).toContain("When pepr dev stops, it deletes the webhook configurations");
     for (const secret of ["demo-password", stringData.password])
       expect(dev.output()).not.toMatch(new RegExp(`${secret}|${btoa(secret).slice(0, 16)}`));
     await dev.expectCleanInterrupt();

@@ -34,8 +34,7 @@ beforeAll(async () => {
 
 describe("the files", () => {
   const { version } = JSON.parse(read("../package.json"));
-  const derive = edit =>
-    deriveGitops(edit(read("pepr-module-lineage.yaml")), read("pepr-lineage.js"), readSettings({}), version);
+  const derive = edit => deriveGitops(edit(read("pepr-module-lineage.yaml")), read("pepr-lineage.js"), {}, version);
 
   test("hold no key, and nothing that Pepr draws anew at each build", () => {
     const files = derive(yaml => yaml);
@@ -79,7 +78,7 @@ describe("the files", () => {
   });
 
   test("have components that give both Deployments settings which the module accepts", async () => {
-    const deployments = (await kustomize(suite.plane, overlay(["any-cluster", "deny"]))).filter(
+    const deployments = (await kustomize(suite.plane, overlay(["default-namespace", "deny"]))).filter(
       ({ kind }) => kind === "Deployment",
     );
     const settings = deployments.map(({ spec }) =>
@@ -87,7 +86,7 @@ describe("the files", () => {
         readSettings(Object.fromEntries(env.map(({ name, value }) => [name, value]))),
       ),
     );
-    expect(settings).toMatchObject(Array(2).fill([{ roots: ["flux", "helm", "owner"], networkCheck: "deny" }]));
+    expect(settings).toMatchObject(Array(2).fill([{ ignoredNamespaces: [], networkCheck: "deny" }]));
   });
 
   test("have a bundle that needs only what Pepr's image has", () => {
@@ -120,7 +119,7 @@ describe("applied whole, with the module stopped", () => {
   test("the API server takes the base and its components under strict validation, with no warning", async ({
     tenant,
   }) => {
-    expect((await deploy("prometheus", "any-cluster", "deny", "fail-open", "shadow", "default-namespace")).stderr).toBe(
+    expect((await deploy("prometheus", "fail-closed", "deny", "fail-open", "shadow", "default-namespace")).stderr).toBe(
       "",
     );
     await refused(() => tenant.dryRun("NodePool", "n", { spec: nodePoolSpec("hc", "a") }));
@@ -136,16 +135,16 @@ describe("applied whole, with the module stopped", () => {
     await refused(() => tenant.dryRun("VirtualMachine", "vm", { spec: vmSpec({ networkName: "a/b" }) }));
   });
 
-  test("the base refuses a write that needs a verdict, and passes those that do not", async ({ tenant }) => {
+  test("a fail-closed webhook refuses a write that needs a verdict, and passes those that do not", async ({
+    tenant,
+  }) => {
     const settled = await tenant.create("Pod", "settled", { labels: labelled("Postgres", "db") });
-    await deploy();
+    await deploy("fail-closed");
     await refused(() => tenant.dryRun("Secret", "s"));
     await refused(() => tenant.dryRun("Pod", "p", { labels: labelled("Postgres", "db") }));
     await refused(() => tenant.patch(settled, { metadata: { labels: { [MARKER]: null } } }));
 
-    const exempt = ["default", "kube-system", "pepr-system"].map(name =>
-      createTenant(suite.plane, { name, exists: true }),
-    );
+    const exempt = ["kube-system", "pepr-system"].map(name => createTenant(suite.plane, { name, exists: true }));
     for (const other of await Promise.all([
       ...exempt,
       createTenant(suite.plane, { labels: { "cozystack.io/system": "true" } }),
@@ -174,6 +173,12 @@ describe("applied whole, with the module stopped", () => {
     ]);
   });
 
+  test("the base alone refuses nothing, even with the component deny", async ({ tenant }) => {
+    await deploy("deny");
+    await until(() => tenant.dryRun("Secret", "s"));
+    await until(() => tenant.dryRun("NodePool", "n", { spec: nodePoolSpec("hc", "a") }));
+  });
+
   test("both Pods meet the restricted level, which the shared namespace stops enforcing at an upgrade", async () => {
     const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
     const objects = await kustomize(suite.plane, overlay([]));
@@ -200,8 +205,8 @@ describe("applied whole, with the module stopped", () => {
   });
 
   test("neither webhook refuses a write in a namespace that is off, in shadow mode or ignored", async () => {
-    const settings = readSettings({ LINEAGE_IGNORED_NAMESPACES: "exact,ignored-*,*-ignored" });
-    const folder = overlay(["deny"]);
+    const settings = { LINEAGE_IGNORED_NAMESPACES: "exact,ignored-*,*-ignored" };
+    const folder = overlay(["fail-closed", "deny"]);
     const files = deriveGitops(read("pepr-module-lineage.yaml"), "", settings);
     fs.writeFileSync(path.join(folder, "base/webhooks.yaml"), files["webhooks.yaml"]);
     await suite.plane.kubectl(["apply", "--server-side", "-k", folder]);
@@ -258,11 +263,12 @@ describe("applied whole, with the module stopped", () => {
 
 test.each([
   ["patch", "", "secrets", "tenant", undefined, [false, true]],
-  ["list", "", "pods", "tenant", undefined, [false, true]],
+  ["watch", "", "pods", "tenant", undefined, [false, true]],
   ["list", "", "secrets", "tenant", undefined, [true, true]],
   ["create", "", "events", "tenant", undefined, [false, true]],
-  ["get", "example.com", "widgets", "tenant", "w", [true, true]],
-  ["patch", "pepr.dev", "peprstores", "pepr-system", "pepr-lineage-store", [true, true]],
+  ["get", "example.com", "widgets", "tenant", "w", [false, false]],
+  ["list", "example.com", "widgets", "tenant", "w", [true, true]],
+  ["patch", "pepr.dev", "peprstores", "pepr-system", "pepr-lineage-store", [false, false]],
   ["patch", "pepr.dev", "peprstores", "pepr-system", "pepr-other-store", [false, false]],
   ["patch", "apps", "deployments", "tenant", undefined, [false, false]],
   ["delete", "", "pods", "tenant", undefined, [false, false]],
@@ -312,6 +318,24 @@ describe("running", () => {
       labelled("Postgres", "db"),
     );
     await admission.stop();
+  });
+
+  test("a certificate that ends within 30 days is logged, and a younger one is not", async () => {
+    const logs = await Promise.all(
+      [29, 31].map(async days => {
+        const { key, cert } = createCertificate({ days });
+        const admission = await suite.module.start("admission", {
+          SSL_KEY_PATH: suite.plane.file(`${days}.key`, key),
+          SSL_CERT_PATH: suite.plane.file(`${days}.crt`, cert),
+        });
+        await until(async () =>
+          expect(await admission.metric("certificate_expiry_timestamp_seconds")).toBeGreaterThan(0),
+        );
+        await admission.stop();
+        return admission.output().includes("certificate is valid until");
+      }),
+    );
+    expect(logs).toEqual([true, false]);
   });
 
   test("a labelled object is counted in a namespace labelled shadow", async () => {

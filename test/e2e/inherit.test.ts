@@ -15,7 +15,7 @@ const suite = useCluster({
   env,
 });
 
-test("under least-privilege, a Pod gets its Application's label and follows it, to the Namespace's, the project's and none", async ({
+test("a Pod gets its Application's label and follows it, to the Namespace's, the project's and none", async ({
   tenant,
 }) => {
   const argocd = await createTenant(suite.plane, { name: "argocd" });

@@ -26,7 +26,7 @@ const UNWATCHED = "match-conditions-unwatched";
 const suite = useCluster({
   shared: true,
   kinds: ["NodePool", EXTRA_KIND],
-  gitops: overlay(["deny"]),
+  gitops: overlay(["fail-closed", "deny"]),
   admission: false,
 });
 

@@ -25,7 +25,9 @@ test.concurrent.for(Object.keys(PATHS))("no write is refused on the path %s", as
   const counts = await PATHS[name](prepared);
   await annotate(JSON.stringify(counts));
   expect(counts.refused).toBe(0);
-  expect(counts.writes, "some writes were labelled").toBeGreaterThan(counts.unlabelled);
+  // That path has no Cozystack, and checks its own labels.
+  if (name !== "pepr-deploy-alone")
+    expect(counts.writes, "some writes were labelled").toBeGreaterThan(counts.unlabelled);
 });
 
 test("a node whose harness is killed leaves no process, control group or file", async ({ skip }) => {

@@ -91,16 +91,17 @@ async function expectCommands(home, binFolder, tenant) {
   expect((await suite.plane.kubectl(["lineage", ...words], options)).stdout).toBe(stdout);
   expect((await suite.plane.kubectl(["__complete", "lineage", "expl"], options)).stdout).toMatch(/^explain\t/);
 
-  for (const cwd of [scratchFolder(), home]) {
-    const printed = await run(path.join(bin, "pepr-lineage"), ["doctor", "-o", "kustomization"], {
-      ...options,
-      cwd,
-      check: false,
-    });
-    const folder = writeFiles(cwd, { "my-cluster/kustomization.yaml": printed.stdout });
-    const objects = await kustomize(suite.plane, path.join(folder, "my-cluster"));
-    expect(objects.map(({ kind }) => kind)).toContain("Deployment");
-  }
+  const doctor = cwd =>
+    run(path.join(bin, "pepr-lineage"), ["doctor", "-o", "kustomization"], { ...options, cwd, check: false });
+  const folder = writeFiles(home, { "my-cluster/kustomization.yaml": (await doctor(home)).stdout });
+  expect((await kustomize(suite.plane, path.join(folder, "my-cluster"))).map(({ kind }) => kind)).toContain(
+    "Deployment",
+  );
+  expect(await doctor(scratchFolder())).toMatchObject({
+    code: 2,
+    stdout: "",
+    stderr: expect.stringContaining("--source"),
+  });
 }
 
 test("from npm pack, on the oldest Pepr, with the hooks: the capability and the commands work", async ({ tenant }) => {

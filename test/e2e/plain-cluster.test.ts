@@ -1,35 +1,30 @@
 import { expect, test } from "vitest";
 import { runCli } from "../harness/cli.mjs";
 import { apply } from "../harness/module.mjs";
-import { DEFINITIONS, fluxLabels, labelled, lineageOf } from "../harness/objects.mjs";
+import { DEFINITIONS, fluxLabels, helmAnnotations, labelled, lineageOf, rooted } from "../harness/objects.mjs";
 import { until } from "../harness/processes.mjs";
 import { useCluster } from "../harness/suite.mjs";
-import { installCozystack } from "../harness/tenant.mjs";
+import { createTenant, installCozystack } from "../harness/tenant.mjs";
 
 const suite = useCluster({ cozystack: false, gitops: true });
 
-test("without the CRDs of Cozystack and Flux both processes say once which setting to change, and notice when those come", async ({
-  tenant,
-}) => {
+test("the defaults follow the cluster, also when Cozystack comes after the module", async ({ tenant }) => {
   const watcher = await suite.module.start("watcher");
   const early = await tenant.create("Secret", "postgres-db-credentials", {
     labels: fluxLabels("postgres-db", tenant.name),
   });
-  const pod = await tenant.create("Pod", "p", { owner: await tenant.create("Deployment", "web") });
-  expect([early, pod].map(object => [lineageOf(object), object.warnings])).toEqual([
+  const home = await createTenant(suite.plane, { name: "default", exists: true });
+  const owner = await home.create("Deployment", "web");
+  const objects = [early, await home.create("Pod", "p", { owner }), await home.create("Pod", "lone")];
+  expect(objects.map(object => [lineageOf(object), object.warnings])).toEqual([
     [{}, []],
+    [rooted("apps", "Deployment", "web"), []],
     [{}, []],
   ]);
+  await home.patch(owner, { metadata: { annotations: helmAnnotations("blog", "default") } });
+  await until(async () => expect(lineageOf(await home.get(objects[1]))).toEqual(rooted("helm.sh", "Release", "blog")));
   await until(async () => expect(await watcher.metric("sweeps_total", { kind: "Secret" })).toBeGreaterThan(0));
-  for (const child of [suite.admission, watcher])
-    expect(
-      child
-        .output()
-        .trim()
-        .split("\n")
-        .map(line => /Listening|LINEAGE_ROOTS=all/.exec(line)?.[0] ?? line)
-        .sort(),
-    ).toEqual(["LINEAGE_ROOTS=all", "Listening"]);
+  for (const child of [suite.admission, watcher]) expect(child.output()).not.toMatch(/"level":[45]0,(?!.*certificate)/);
 
   async function definitionsCheck(roots) {
     const deployment = structuredClone(
@@ -57,4 +52,6 @@ test("without the CRDs of Cozystack and Flux both processes say once which setti
       labelled("Postgres", "db"),
     ]),
   );
+  expect(lineageOf(await home.dryRun("Pod", "q", { owner }))).toEqual({});
+  expect(lineageOf(await tenant.dryRun("Pod", "q", { owner: await tenant.create("Deployment", "web") }))).toEqual({});
 });

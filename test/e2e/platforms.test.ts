@@ -6,7 +6,7 @@ import { describe, expect, test } from "vitest";
 import { runCli } from "../harness/cli.mjs";
 import { installKinds } from "../harness/kinds.mjs";
 import { kustomize } from "../harness/module.mjs";
-import { ROOT, scratchFolder } from "../harness/processes.mjs";
+import { ROOT, scratchFolder, until } from "../harness/processes.mjs";
 import { useCluster } from "../harness/suite.mjs";
 import { createTenant } from "../harness/tenant.mjs";
 
@@ -34,7 +34,7 @@ async function findings(gitVersion) {
 async function printedOverlay(gitVersion, edit = text => text) {
   const folder = scratchFolder();
   const { code, stdout, stderr } = await doctor(
-    ["-o", "kustomization", "--source", path.relative(folder, ROOT)],
+    ["-o", "kustomization", "--profile", "cozystack", "--source", path.relative(folder, ROOT)],
     gitVersion,
   );
   expect([code, stderr]).toEqual([0, ""]);
@@ -42,7 +42,6 @@ async function printedOverlay(gitVersion, edit = text => text) {
   return folder;
 }
 
-const enforcing = text => text.replace("profiles/trial", "profiles/cozystack");
 const deploy = folder => suite.plane.kubectl(["apply", "--server-side", "--validate=strict", "-k", folder]);
 const createNamespace = (name, labels) => createTenant(suite.plane, { name, labels });
 const ofKind = (objects, wanted) => objects.filter(({ kind }) => kind === wanted);
@@ -78,6 +77,19 @@ describe("before the install", () => {
     expect(load(stdout).components).toEqual(["../dist/gitops/components/eks-fargate"]);
   });
 
+  test("on Cozystack the trial has least privilege, and still builds when it is switched to enforce", async () => {
+    const folder = scratchFolder();
+    await installKinds(suite.plane, ["ApplicationDefinition"]);
+    const { stdout } = await doctor(["-o", "kustomization", "--source", path.relative(folder, ROOT)]);
+    await suite.plane.kubectl(["delete", "crd", "applicationdefinitions.cozystack.io"]);
+    await until(async () => expect((await doctor(["-o", "kustomization"])).stdout).toContain("any-cluster"));
+    for (const name of ["trial", "cozystack"]) {
+      fs.writeFileSync(path.join(folder, "kustomization.yaml"), stdout.replace("profiles/trial", `profiles/${name}`));
+      const rules = ofKind(await kustomize(suite.plane, folder), "ClusterRole").flatMap(role => role.rules ?? []);
+      expect(rules.flatMap(({ apiGroups }) => apiGroups)).not.toContain("*");
+    }
+  });
+
   test("a Git URL keeps its commit", async () => {
     const { stdout } = await doctor(["-o", "kustomization", "--source", "https://git.example.com/l.git?ref=abc"]);
     expect(load(stdout).resources).toEqual(["https://git.example.com/l.git//dist/profiles/trial?ref=abc"]);
@@ -97,8 +109,8 @@ describe("before the install", () => {
   };
 
   test.for([
-    [[], ["LINEAGE_MODE=shadow", "LINEAGE_ROOTS=all"]],
-    [["--profile", "cozystack"], ["LINEAGE_ROOTS=all"]],
+    [[], ["LINEAGE_MODE=shadow"]],
+    [["--profile", "cozystack"], []],
     [
       [
         "--profile",
@@ -142,15 +154,16 @@ describe("before the install", () => {
       platform: expect.stringMatching(/^ok: AKS/),
       gitops: "ok: Flux in flux-system, Argo CD in cd \n",
       exemptions: expect.stringContaining("leave out Flux in flux-system, Argo CD in cd, the CNI in cilium."),
-      permissions: expect.stringContaining("read example.com"),
+      permissions: expect.stringContaining("cover every owner"),
     });
+    expect((await doctor(["-o", "kustomization", "--profile", "cozystack"])).stdout).toContain("widgets");
     expect((await doctor(["-o", "kustomization"])).stdout).toMatch(/LINEAGE_ARGOCD_NAMESPACE"?\s+value: "?cd/);
   });
 });
 
 describe("after the install", () => {
   test("a profile alone leaves faults that the printed file does not have", async () => {
-    await deploy(await printedOverlay(undefined, text => enforcing(text).replace(/^patches:[^]*/m, "")));
+    await deploy(await printedOverlay(undefined, text => text.replace(/^patches:[^]*/m, "")));
     expect(await findings(EKS)).toMatchObject({
       version: `ok: version ${version} is installed \n`,
       exemptions: expect.stringMatching(/^fault: .*Flux in flux-system.* label .*namespace flux-system cd cilium /),
@@ -159,7 +172,7 @@ describe("after the install", () => {
       prometheus: expect.stringMatching(/^(warning: .*Label it release=stack.*\n){2}$/),
     });
 
-    await deploy(await printedOverlay(EKS, enforcing));
+    await deploy(await printedOverlay(EKS));
     await expect.poll(async () => (await findings(EKS)).permissions, { timeout: 60_000 }).toMatch(/^(ok: .*\n){2}$/);
     expect(await findings(EKS)).toMatchObject({
       exemptions: expect.stringMatching(/^ok/),
@@ -190,7 +203,7 @@ describe("after the install", () => {
 
   test("on OpenShift no user is pinned, and its own namespaces are not sent to the module", async () => {
     await installKinds(suite.plane, ["SecurityContextConstraints"]);
-    const folder = await printedOverlay(undefined, enforcing);
+    const folder = await printedOverlay();
     const pods = JSON.stringify(ofKind(await kustomize(suite.plane, folder), "Deployment"));
     expect(pods).not.toMatch(/runAsUser|runAsGroup|fsGroup/);
     expect(pods).toContain('"runAsNonRoot":true');
@@ -209,7 +222,7 @@ test("every object of the module has the version, and AKS's enforcer is told to 
   await deploy(folder);
   const objects = await kustomize(suite.plane, folder);
   const without = objects.filter(({ metadata }) => metadata.labels?.["app.kubernetes.io/version"] !== version);
-  expect(without.map(({ kind }) => kind)).toEqual(["Namespace", "CustomResourceDefinition"]);
+  expect(without.map(({ kind }) => kind)).toEqual(["Namespace"]);
   for (const type of ["Mutating", "Validating"])
     expect(ofKind(objects, `${type}WebhookConfiguration`)[0].metadata.annotations).toHaveProperty(
       ["admissions.enforcer/disabled"],

@@ -1,7 +1,7 @@
 import { omit } from "ramda";
 import { expect, inject, test } from "vitest";
 import { ROOT_NAMES } from "../../lib/lineage/roots";
-import { AGGREGATE_LABEL } from "../../lib/settings/install";
+import { AGGREGATE_LABEL } from "../../lib/settings/rights";
 import { readSettings } from "../../lib/settings/settings";
 import { overlay, profile } from "../harness/build.mjs";
 import { apply, installModule, kustomize } from "../harness/module.mjs";
@@ -14,13 +14,13 @@ const suite = useCluster({ install: false, kinds: ["Certificate", "Issuer"] });
 const deploy = folder => suite.plane.kubectl(["apply", "--server-side", "--validate=strict", "-k", folder]);
 
 /** Whether admission and the watcher may `get` this. */
-function mayGet(group, path) {
+function may(group, path, verb = "get") {
   const [resource, subresource] = path.split("/");
   return Promise.all(
     ["pepr-lineage", "pepr-lineage-watcher"].map(async account => {
       const spec = {
         user: `system:serviceaccount:pepr-system:${account}`,
-        resourceAttributes: { verb: "get", group, resource, subresource },
+        resourceAttributes: { verb, group, resource, subresource },
       };
       const { status } = await suite.plane.api("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", { spec });
       return status.allowed;
@@ -28,26 +28,25 @@ function mayGet(group, path) {
   );
 }
 
-test("a profile over the plain base takes away every core subresource and KubeVirt's consoles", async () => {
+test("the profile cozystack reaches the listed groups, and no subresource", async () => {
   await deploy(overlay([]));
-  await until(async () => expect(await mayGet("", "pods/exec")).toEqual([true, true]));
-  await deploy(profile("trial"));
-  await until(async () => expect(await mayGet("", "pods/exec")).toEqual([false, false]));
+  await until(async () => expect(await may("example.com", "widgets", "list")).toEqual([true, true]));
+  await deploy(profile("cozystack"));
+  await until(async () => expect(await may("example.com", "widgets", "list")).toEqual([false, false]));
 
   const { resources } = await suite.plane.api("GET", "/api/v1");
   const subresources = resources.map(({ name }) => name).filter(name => name.includes("/"));
   expect(subresources).toContain("nodes/proxy");
-  for (const path of subresources) expect(await mayGet("", path), path).toEqual([false, false]);
+  for (const path of subresources) expect(await may("", path), path).toEqual([false, false]);
   for (const name of ["console", "vnc", "portforward"])
-    expect(await mayGet("subresources.kubevirt.io", `virtualmachineinstances/${name}`)).toEqual([false, false]);
+    expect(await may("subresources.kubevirt.io", `virtualmachineinstances/${name}`)).toEqual([false, false]);
   for (const [group, resource] of [
-    ["", "nodes"],
     ["apps", "replicasets"],
     ["apps.cozystack.io", "postgreses"],
     ["hypershift.openshift.io", "hostedclusters"],
     ["kubevirt.io", "virtualmachineinstances"],
   ])
-    expect(await mayGet(group, resource), resource).toEqual([true, true]);
+    expect(await may(group, resource, "list"), resource).toEqual([true, true]);
 });
 
 test("going between profiles needs no force, and leaves no object or field of the last one", async () => {
@@ -75,7 +74,13 @@ test("going between profiles needs no force, and leaves no object or field of th
   expect(summaries).toMatchObject([
     { mode: "shadow", roots: ["cozystack"], ignoredNamespaces: ["default"], policies: ["Ignore", "Ignore"] },
     { mode: "enforce", roots: ["cozystack"], ignoredNamespaces: ["default"], policies: ["Fail", "Ignore"] },
-    { mode: "enforce", roots: ROOT_NAMES, operatorLinks: true, ignoredNamespaces: [], policies: ["Ignore", "Ignore"] },
+    {
+      mode: "enforce",
+      roots: ROOT_NAMES.filter(name => name !== "self"),
+      operatorLinks: true,
+      ignoredNamespaces: [],
+      policies: ["Ignore", "Ignore"],
+    },
   ]);
 
   const names = async name =>
@@ -112,7 +117,7 @@ test.skipIf(!inject("programs")["kube-controller-manager"])(
   "a labelled ClusterRole extends both accounts' reads, and the next apply keeps them",
   async () => {
     await suite.plane.kubectl(["apply", "--server-side", "--force-conflicts", "-k", profile("trial")]);
-    expect(await mayGet("example.com", "widgets")).toEqual([false, false]);
+    expect(await may("example.com", "widgets")).toEqual([false, false]);
     const controller = suite.plane.startControllers("clusterrole-aggregation");
     await apply(suite.plane, [
       {
@@ -122,9 +127,9 @@ test.skipIf(!inject("programs")["kube-controller-manager"])(
         rules: [{ apiGroups: ["example.com"], resources: ["widgets"], verbs: ["get"] }],
       },
     ]);
-    await until(async () => expect(await mayGet("example.com", "widgets")).toEqual([true, true]));
+    await until(async () => expect(await may("example.com", "widgets")).toEqual([true, true]));
     await controller.stop();
     await deploy(profile("cozystack"));
-    expect(await mayGet("example.com", "widgets")).toEqual([true, true]);
+    expect(await may("example.com", "widgets")).toEqual([true, true]);
   },
 );

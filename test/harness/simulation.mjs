@@ -4,7 +4,6 @@ import { createMutateHandler } from "../../lib/admission/handler";
 import { decodeRequest } from "../../lib/admission/request";
 import { RepairController } from "../../lib/repair/controller";
 import { createContext } from "../../lib/runtime/context";
-import { readSettings } from "../../lib/settings/settings";
 import { manualClock } from "./clock.mjs";
 import { fakeApi } from "./fake-api.mjs";
 import { chains, DEFINITIONS, manifest } from "./objects.mjs";
@@ -26,7 +25,7 @@ export function simulate(environment = {}, { stopWithTest = true } = {}) {
   const newContext = options =>
     createContext({
       ...options,
-      settings: readSettings(environment),
+      environment,
       clock,
       loggerFor: () => ({ debug() {}, info: log, warn: log, error: log }),
       createClient: api.createClient,

@@ -122,7 +122,8 @@ test("a dump with no HelmRelease is taken at Flux's word, and nothing in it is c
   create("Pod", "a", { metadata: { namespace: "other" }, labels: fluxLabels("web", "tenant") });
   create("Service", "web", { labels: fluxLabels("web", "tenant") });
   expect((await cli("apps --by team -o json")).json.applications).toMatchObject([{ ...release, objects: 3 }]);
-  expect((await cli("audit")).code, "the HelmRelease may be a Cozystack application's").toBe(3);
+  const { unknown } = (await cli("audit -o json")).json;
+  expect(unknown, "the module would read the HelmRelease").toMatchObject([{ name: "p" }, { name: "web" }]);
 });
 
 test("tree --all-kinds has the cluster-scoped children of an owner and of a release", async () => {

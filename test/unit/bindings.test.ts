@@ -3,22 +3,20 @@ import { expect, test } from "vitest";
 import { Lineage } from "../../capabilities/lineage";
 import { LABELLED_KINDS } from "../../lib/object/kinds";
 import { createContext } from "../../lib/runtime/context";
-import { readSettings } from "../../lib/settings/settings";
 import { manualClock } from "../harness/clock.mjs";
 import { fakeApi } from "../harness/fake-api.mjs";
 
 Log.level = "silent";
 
 function bindingsWith(environment) {
-  const settings = readSettings(environment);
   const clock = manualClock();
   const context = createContext({
-    settings,
+    environment,
     clock,
     loggerFor: () => console,
     createClient: fakeApi(clock).createClient,
   });
-  const { bindings } = new Lineage({ uuid: "test", context, settings });
+  const { bindings } = new Lineage({ uuid: "test", context, settings: context.settings });
   return bindings.map(({ kind: { group, version, kind, plural = `${kind.toLowerCase()}s` }, event, isMutate }) => ({
     resource: { group, version, kind, plural },
     event,

@@ -8,9 +8,8 @@ import { identifyInstall } from "../../lib/cli/commands/doctor/install";
 import { describeStep, toSteps } from "../../lib/cli/commands/explain/explanation";
 import { KIND_ABSENT, MISSING } from "../../lib/object/failure";
 import { createRules } from "../../lib/lineage/rules";
-import { MAX_OBJECTS } from "../../lib/lineage/walk";
 import { MODE } from "../../lib/object/labels";
-import { AGGREGATE_LABEL } from "../../lib/settings/install";
+import { AGGREGATE_LABEL } from "../../lib/settings/rights";
 import { readSettings } from "../../lib/settings/settings";
 import { cli, dump } from "../harness/command-line.mjs";
 import * as build from "../harness/objects.mjs";
@@ -195,7 +194,6 @@ describe("audit", () => {
         label: `${APPLICATION}.name`,
         is: "other",
         shouldBe: "db",
-        repaired: false,
         repair: "undecided",
         manager: null,
       },
@@ -297,18 +295,22 @@ describe("roots", () => {
     expect((await cli("audit --roots argocd")).stdout).toContain(": 1 with a root, 1 with no application, 0 unknown");
   });
 
-  test("without Cozystack and without roots, audit points to --roots, and explain uses them all", async () => {
+  test("without Cozystack, audit and explain use the defaults of such a cluster, and say when the roots find nothing", async () => {
     const { create, cli, audit } = dump({ definitions: [] });
     create("Service", "web");
-    const { stdout, code } = await cli("audit");
+    const { stdout, code } = await cli("audit --roots cozystack");
     expect([code, stdout]).toEqual([0, expect.stringMatching(/Nothing can be labelled: .* --roots all/)]);
     expect(stdout).not.toContain("Nothing is missing");
-    expect((await audit()).stderr).toContain("--roots");
+    expect(await audit()).toMatchObject({ code: 0, stderr: "" });
     expect((await cli("explain svc/web --roots cozystack")).stderr).toContain("--roots");
     create("Service", "tracked", tracked("shop", "tracked"));
-    expect(await cli("explain svc/tracked -o json")).toMatchObject({
-      json: { root: { name: "shop" }, labels: expect.toSatisfy(labels => Object.keys(labels).length === 0) },
-      stderr: expect.stringContaining("only if LINEAGE_ROOTS has argocd"),
+    expect((await cli("explain svc/tracked -o json")).json.labels).toMatchObject({
+      "lineage.pepr.dev/root.name": "shop",
+    });
+    create("Pod", "lone");
+    expect(await cli("explain pod/lone -o json")).toMatchObject({
+      json: { root: { name: "lone" }, labels: expect.toSatisfy(labels => Object.keys(labels).length === 0) },
+      stderr: expect.stringContaining("only if LINEAGE_ROOTS has self"),
     });
     expect((await cli("audit --roots owner")).stdout).not.toContain("--roots");
   });
@@ -513,7 +515,7 @@ describe("rbac", () => {
 
 describe("doctor", () => {
   const helm = { "meta.helm.sh/release-name": "mine", "meta.helm.sh/release-namespace": "ops" };
-  const deployment = (bundleInConfigMap, annotations = {}) => ({ bundleInConfigMap, annotations });
+  const deployment = (origin, annotations = {}) => ({ origin, annotations });
   const webhook = (fields, annotations = {}) => ({
     metadata: { annotations },
     webhooks: [{ failurePolicy: "Ignore", matchConditions: [], clientConfig: {}, ...fields }],
@@ -521,31 +523,38 @@ describe("doctor", () => {
   const open = webhook({ matchConditions: [{ expression: "true" }] });
   const closed = webhook({ matchConditions: [{}], failurePolicy: "Fail" });
   const dev = webhook({ clientConfig: { url: "https://localhost:3000/mutate/hunter2" } });
-  const [gitops, stock] = [deployment(true), deployment(false)];
+  const [gitops, stock] = [deployment("gitops"), deployment("deploy")];
 
   test.each([
-    ["the base", closed, gitops, {}, "ok", /-k dist\/gitops$/],
-    ["trial", open, gitops, { wildcard: false, env: { LINEAGE_MODE: "shadow" } }, "ok", /profiles\/trial/],
+    ["the base", open, gitops, {}, "ok", /-k dist\/gitops$/],
+    ["trial", open, gitops, { env: { LINEAGE_MODE: "shadow" } }, "ok", /profiles\/trial/],
     ["cozystack", closed, gitops, { wildcard: false }, "ok", /profiles\/cozystack/],
-    ["any-cluster", open, gitops, { wildcard: false, env: { LINEAGE_ROOTS: "flux,helm" } }, "ok", /any-cluster/],
-    ["another overlay", open, gitops, {}, "ok", /overlay that you installed/],
+    ["any-cluster", open, gitops, { env: { LINEAGE_ROOTS: "flux,helm" } }, "ok", /any-cluster/],
+    ["another overlay", closed, gitops, {}, "ok", /overlay that you installed/],
     ["pepr deploy", webhook(), stock, {}, "ok", /npx pepr deploy/],
-    ["Helm", webhook({}, helm), deployment(false, helm), {}, "ok", /helm upgrade -n ops mine /],
+    ["Helm", webhook({}, helm), deployment("helm", helm), {}, "ok", /helm upgrade -n ops mine /],
     ["pepr dev", dev, undefined, {}, "ok", /npx pepr dev/],
     ["an apply that met conflicts", webhook(), stock, { hasWatcherAccount: true }, "warning", /npx pepr deploy/],
-    ["a forced apply", closed, stock, {}, "fault", /delete mutatingwebhookconfiguration.*pepr deploy to GitOps/],
+    ["half a takeover", closed, stock, {}, "fault", /Finish the move.*pepr deploy to GitOps/],
     ["pepr dev over pepr deploy", dev, stock, {}, "fault", /Remove both/],
   ])("the advice fits the install: %s", (_, mutating, admission, { env = {}, ...rest }, status, advice) => {
-    const evidence = { mutating, admission, watcher: admission, wildcard: true, settings: readSettings(env), ...rest };
-    const install = identifyInstall(evidence);
+    const both = admission && { ...admission, environment: env };
+    const install = identifyInstall({
+      mutating,
+      admission: both,
+      watcher: both,
+      wildcard: true,
+      settings: readSettings(env),
+      ...rest,
+    });
     expect(install).toMatchObject({ results: [{ status }], reinstall: expect.stringMatching(advice) });
     expect(JSON.stringify(install)).not.toContain("hunter2");
     if (admission !== gitops) expect(JSON.stringify(install)).not.toContain("kubectl apply");
   });
 
-  test("the dry run prefers an enforcing namespace, and understands a module that only knows the limit", async () => {
+  test("the dry run prefers an enforcing namespace", async () => {
     const requests = [];
-    const warnings = ['299 - "lineage: could not read ConfigMap/doctor/256 (limit: the walk passed 256 objects)"'];
+    const warnings = ['299 - "lineage: the probe arrived, and the mode here is enforce"'];
     const client = { request: async request => (requests.push(request), { status: "answered", code: 201, warnings }) };
     const namespaces = [
       { name: "a", labels: {} },
@@ -553,9 +562,9 @@ describe("doctor", () => {
     ];
     const dryRun = { mutating: open, namespaces, rules: createRules({ mode: "shadow" }), install: {} };
     expect(await checkDryRun({ client }, dryRun)).toMatchObject([
-      { status: "ok", message: "the module answered a dry run in b" },
+      { status: "ok", message: "the module answered a dry run in b, in enforce mode" },
     ]);
-    expect(requests[0].body.json.metadata.ownerReferences.length).toBeGreaterThan(MAX_OBJECTS);
+    expect(requests[0].path).toContain("/namespaces/b/");
   });
 });
 

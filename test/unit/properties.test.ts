@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { admit, applyPlan, review } from "../../lib";
+import { applyPlan, planAdmission, planRepair } from "../../lib";
 import { isEmpty } from "../../lib/lineage/plan";
 import { flatten } from "../../lib/lineage/trace";
 import { DOWN, inMemory } from "../harness/memory.mjs";
@@ -84,7 +84,7 @@ async function forEachObject(check) {
   const property = fc.asyncProperty(graph, async description => {
     const { world, subjects } = build(description);
     for (const object of subjects) {
-      const create = subject => admit({ object: subject }, world.reader, world.rules);
+      const create = subject => planAdmission({ object: subject }, world.reader, world.rules);
       const admission = await create(object);
       outcomes.add(admission.finding.inferred ? "inferred" : admission.finding.outcome);
       await check({ world, object, admission, create, stored: applyPlan(object, admission.plan) });
@@ -123,7 +123,7 @@ test("a failed read can leave an object unlabelled, but never gives it other lab
 test("repair has nothing to add to what admission did", () =>
   forEachObject(async ({ world, admission, stored }) => {
     if (admission.finding.outcome !== "skipped")
-      expect(isEmpty((await review(stored, world.reader, world.rules)).plan)).toBe(true);
+      expect(isEmpty((await planRepair(stored, world.reader, world.rules)).plan)).toBe(true);
   }));
 
 test("a plan holds only lineage's keys, and an inferred one neither overrules nor exposes", () =>

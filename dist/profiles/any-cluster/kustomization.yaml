@@ -3,10 +3,6 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - ../../gitops
-components:
-  - ../../gitops/components/least-privilege
-  - ../../gitops/components/default-namespace
-  - ../../gitops/components/fail-open
 patches:
   - patch: |
       apiVersion: apps/v1
@@ -20,8 +16,8 @@ patches:
             containers:
               - name: server
                 env:
-                  - name: LINEAGE_ROOTS
-                    value: all
+                  - name: LINEAGE_IGNORED_NAMESPACES
+                    value: ""
   - patch: |
       apiVersion: apps/v1
       kind: Deployment
@@ -34,8 +30,8 @@ patches:
             containers:
               - name: watcher
                 env:
-                  - name: LINEAGE_ROOTS
-                    value: all
+                  - name: LINEAGE_IGNORED_NAMESPACES
+                    value: ""
   - patch: |
       apiVersion: apps/v1
       kind: Deployment
@@ -64,3 +60,31 @@ patches:
                 env:
                   - name: LINEAGE_OPERATOR_LINKS
                     value: "on"
+  - patch: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata:
+        name: pepr-lineage
+        namespace: pepr-system
+      spec:
+        template:
+          spec:
+            containers:
+              - name: server
+                env:
+                  - name: LINEAGE_ROOTS
+                    value: cozystack,flux,helmrelease,argocd,kustomization,helm,cluster-owner,owner
+  - patch: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata:
+        name: pepr-lineage-watcher
+        namespace: pepr-system
+      spec:
+        template:
+          spec:
+            containers:
+              - name: watcher
+                env:
+                  - name: LINEAGE_ROOTS
+                    value: cozystack,flux,helmrelease,argocd,kustomization,helm,cluster-owner,owner

@@ -5,3 +5,19 @@ resources:
   - ../../gitops
 components:
   - ../../gitops/components/least-privilege
+  - ../../gitops/components/fail-closed
+patches:
+  - target:
+      kind: MutatingWebhookConfiguration
+      name: pepr-lineage
+    patch: |
+      - op: add
+        path: /webhooks/0/namespaceSelector/matchExpressions/0/values/-
+        value: default
+  - target:
+      kind: ValidatingWebhookConfiguration
+      name: pepr-lineage
+    patch: |
+      - op: add
+        path: /webhooks/0/namespaceSelector/matchExpressions/0/values/-
+        value: default

@@ -4,5 +4,4 @@ kind: Kustomization
 resources:
   - ../../gitops
 components:
-  - ../../gitops/components/least-privilege
   - ../../gitops/components/shadow

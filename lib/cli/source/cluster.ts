@@ -8,11 +8,12 @@ import { fetchObject, type Api } from "../../kube/client/fetch-object";
 import { listAll, type Collection, type ListOptions, type Page } from "../../kube/client/list";
 import { collectionPath } from "../../kube/client/paths";
 import { toFailure } from "../../kube/client/reply";
+import type { ClusterType } from "../../lineage/rules";
 import { decoder, unchecked, type Decoder, type ShapeOf } from "../../object/decode";
 import type { Failure } from "../../object/failure";
 import { isKind, type GroupKind, type Identity } from "../../object/identity";
 import { text } from "../../object/json";
-import { CONFIG_MAP, NAMESPACE, SECRET } from "../../object/kinds";
+import { CONFIG_MAP, DEFINITION, NAMESPACE, SECRET } from "../../object/kinds";
 import { specOf, toObject } from "../../object/object";
 import { MODULE, MODULE_NAMESPACE } from "../../settings/install";
 import { indexDefinitions } from "../../visibility/definitions";
@@ -170,6 +171,10 @@ export const moduleObjects =
   target =>
     fetchObject(api, MODULE_NAMESPACE, target, { whole: true });
 
+/** Discovery is open to every user. In doubt it is Cozystack, whose definitions then give the cause. */
+export const clusterTypeOf = async ({ discovery }: Api): Promise<ClusterType> =>
+  (await discovery.resolve(DEFINITION)).status === "missing" ? "other" : "cozystack";
+
 export async function openCluster(api: Connection, flags: SourceFlags, host: Host): Promise<Source> {
   const get = moduleObjects(api);
   const deployment = await get(deploymentNamed(MODULE));
@@ -180,5 +185,5 @@ export async function openCluster(api: Connection, flags: SourceFlags, host: Hos
       `the installed module's settings could not be read (${deployment.cause}), so the defaults apply`,
     );
   const installed = deployment.status === "found" ? await readEnvironment(deployment.json, get) : undefined;
-  return clusterSource(api, settingsFor(flags, host, installed));
+  return clusterSource(api, settingsFor(flags, host, await clusterTypeOf(api), installed));
 }

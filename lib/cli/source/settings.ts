@@ -2,7 +2,7 @@
 import type { V1EnvVarSource } from "@kubernetes/client-node";
 import type { kind } from "kubernetes-fluent-client";
 import { ROOT_NAMES } from "../../lineage/roots";
-import { createRules, type Rules } from "../../lineage/rules";
+import { createRules, type ClusterType, type Rules } from "../../lineage/rules";
 import { decoder, isTrue, optional, textOrEmpty, type ShapeOf } from "../../object/decode";
 import type { Failure, Missing } from "../../object/failure";
 import type { Identity } from "../../object/identity";
@@ -88,6 +88,8 @@ export interface SourceFlags extends ClusterFlags {
 }
 
 export interface SourceSettings {
+  readonly clusterType: ClusterType;
+  /** As the module has them. */
   readonly settings: Settings;
   /** Whether the flag, the environment or the installed module names the roots. */
   readonly rootsAreSet: boolean;
@@ -100,6 +102,7 @@ export interface SourceSettings {
 export function settingsFor(
   { roots, readKey }: SourceFlags,
   host: Host,
+  clusterType: ClusterType,
   installed?: ModuleEnvironment,
 ): SourceSettings {
   if (installed?.unread.length)
@@ -111,7 +114,8 @@ export function settingsFor(
   };
   try {
     return {
-      settings: readSettings(environment),
+      clusterType,
+      settings: readSettings(environment, clusterType),
       rootsAreSet: environment.LINEAGE_ROOTS !== undefined,
       sourcesAreSet: environment.LINEAGE_INHERIT_FROM !== undefined,
       readKey,
@@ -124,11 +128,14 @@ export function settingsFor(
 
 export const deploymentNamed = (name: string): Identity => ({ group: "apps", kind: "Deployment", name });
 
-export const EVERY_ROOT = { roots: ROOT_NAMES, operatorLinks: true } as const;
-
 /** Every root, link and key that a command may use. A source keeps what these read, so that one reader serves all. */
 export function widestRules({ settings, readKey: key }: SourceSettings): Rules {
   const read = key ? [{ key }, { key, annotation: true as const }] : [];
   const asked = read.map(one => ({ ...one, name: defaultName(one) }));
-  return createRules({ ...settings, ...EVERY_ROOT, inheritedLabels: [...settings.inheritedLabels, ...asked] });
+  return createRules({
+    ...settings,
+    roots: ROOT_NAMES,
+    operatorLinks: true,
+    inheritedLabels: [...settings.inheritedLabels, ...asked],
+  });
 }

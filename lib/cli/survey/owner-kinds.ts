@@ -9,16 +9,16 @@ import { flatten } from "../../lineage/trace";
 import type { GroupKind } from "../../object/identity";
 import type { Resource } from "../../object/kinds";
 import type { LineageObject } from "../../object/object";
-import { AGGREGATE_LABEL, LEAST_PRIVILEGE_READS, MODULE } from "../../settings/install";
+import { MODULE } from "../../settings/install";
+import { AGGREGATE_LABEL, LEAST_PRIVILEGE_READS } from "../../settings/rights";
 import { qualified } from "../print/format";
 import type { KnownKind } from "../source/source";
 import type { Survey } from "./survey";
 
-/** Whether the least-privilege component already lets the module get this kind. */
+/** Whether the least-privilege component already lets the module read this kind. */
 export const isBuiltIn = ({ group, plural }: Pick<Resource, "group" | "plural">): boolean =>
-  LEAST_PRIVILEGE_READS.some(
-    ({ kinds, verbs }) =>
-      verbs.includes("get") && kinds.some(kind => kind.group === group && [plural, "*"].includes(kind.plural)),
+  LEAST_PRIVILEGE_READS.some(({ kinds }) =>
+    kinds.some(kind => kind.group === group && [plural, "*"].includes(kind.plural)),
   );
 
 /** With no kinds it has no rules, so that applying it takes back what an earlier one granted. */

@@ -6,14 +6,14 @@ import { describeFailure } from "../../lineage/messages";
 import { ROOT_NAMES } from "../../lineage/roots";
 import { createRules, SOURCE_NAMES, type Rules, type SourceName } from "../../lineage/rules";
 import { isKind, type GroupKind } from "../../object/identity";
-import { DEFINITION, HELM_RELEASE } from "../../object/kinds";
+import { HELM_RELEASE } from "../../object/kinds";
 import type { LineageObject } from "../../object/object";
 import type { ClusterFlags } from "../connect/kubeconfig";
 import { CliError } from "../errors";
 import type { Host } from "../host";
 import { createProgress, printMessage } from "../print/terminal";
 import { parseLabelSelector } from "../source/label-selector";
-import { EVERY_ROOT, type SourceFlags } from "../source/settings";
+import type { SourceFlags } from "../source/settings";
 import type { KnownKind, ListedObject, ListQuery, Source } from "../source/source";
 import { isStored, isView } from "../source/views";
 import { AssumedReleases } from "./assumed-releases";
@@ -45,14 +45,8 @@ export interface Scan extends ListQuery {
   readonly onForbidden?: (kind: GroupKind) => void;
 }
 
-async function hasCozystack(source: Source): Promise<boolean> {
-  const definitions = await source.reader.definitions();
-  if (definitions.status === "found") return definitions.byKind.size > 0;
-  // A user without cluster-wide rights is refused the list even where the kind does not exist.
-  return (await source.resolve(DEFINITION)).status !== "missing";
-}
-
 export class Survey {
+  readonly cozystack: boolean;
   readonly gaps = new Gaps();
   readonly reader: OnceReader;
   readonly records: Records;
@@ -64,17 +58,17 @@ export class Survey {
   /** What says which labels the module writes. It has only the roots and the sources that are set. */
   readonly module: ModuleView;
 
-  private constructor(
+  constructor(
     readonly source: Source,
-    readonly cozystack: boolean,
-    /** The namespace and the selector of the flags. */
-    readonly scope: Pick<ListQuery, "namespace" | "selector">,
     private readonly host: Host,
+    /** The namespace and the selector of the flags. */
+    readonly scope: Pick<ListQuery, "namespace" | "selector"> = {},
   ) {
     const { settings, rootsAreSet, sourcesAreSet } = source;
+    this.cozystack = source.clusterType === "cozystack";
     this.rules = createRules({
       ...settings,
-      ...(!rootsAreSet && !cozystack && EVERY_ROOT),
+      ...(!rootsAreSet && !this.cozystack && { roots: ROOT_NAMES }),
       ...(!sourcesAreSet && { inheritFrom: SOURCE_NAMES }),
     });
     // What a HelmRelease says of a Cozystack application cannot be assumed.
@@ -87,13 +81,9 @@ export class Survey {
     for (const message of source.unread) this.gaps.add({ type: "input", message });
   }
 
-  static async of(source: Source, host: Host, scope: Survey["scope"] = {}): Promise<Survey> {
-    return new Survey(source, await hasCozystack(source), scope, host);
-  }
-
   /** A new survey, of every namespace. */
   widened(): Survey {
-    return new Survey(this.source, this.cozystack, { selector: this.scope.selector }, this.host);
+    return new Survey(this.source, this.host, { selector: this.scope.selector });
   }
 
   /** What to do where no object can have an application under these rules. */
@@ -196,8 +186,8 @@ const clusterFlagsIn = ({ kubeconfig, context, as, asGroup, requestTimeout }: Cl
 /** Works on the dump or the cluster that the flags name, and loads only the code for that one. */
 export async function withSurvey<T>(flags: SurveyFlags, host: Host, work: (survey: Survey) => Promise<T>): Promise<T> {
   const selector = parseLabelSelector(flags.selector);
-  const workOn = async (source: Source): Promise<T> =>
-    work(await Survey.of(source, host, { namespace: flags.allNamespaces ? undefined : source.namespace, selector }));
+  const workOn = (source: Source): Promise<T> =>
+    work(new Survey(source, host, { namespace: flags.allNamespaces ? undefined : source.namespace, selector }));
 
   if (flags.filename) {
     const given = clusterFlagsIn(flags);

@@ -60,7 +60,7 @@ export class Informer {
   #health: Health = "starting";
   /** When the sink was last known to be current, before this round. */
   #earlierAt = -Infinity;
-  #list: "under way" | "retried" | "failed" | "ended" = "under way";
+  #list: "under way" | "retried" | "failed" | "ended" = "ended";
 
   constructor(
     private readonly context: InformerContext,

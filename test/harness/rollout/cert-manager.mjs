@@ -10,13 +10,21 @@ function keyPairFrom(authority, days) {
   return { "tls.key": key, "tls.crt": cert, "ca.crt": authority.cert };
 }
 
+const ISSUED_FOR = "cert-manager.io/certificate-name";
+
+/** As cert-manager does, it writes over a Secret that it has not issued. */
 async function issue(plane, authority, { metadata, spec }) {
   const secrets = `/api/v1/namespaces/${metadata.namespace}/secrets`;
-  return plane.api("GET", `${secrets}/${spec.secretName}`).catch(error => {
+  const known = await plane.api("GET", `${secrets}/${spec.secretName}`).catch(error => {
     if (error.status !== 404) throw error;
-    const stringData = keyPairFrom(authority, 90);
-    return plane.api("POST", secrets, { metadata: { name: spec.secretName }, type: "kubernetes.io/tls", stringData });
   });
+  if (known?.metadata.annotations?.[ISSUED_FOR]) return known;
+  const secret = {
+    metadata: { name: spec.secretName, annotations: { [ISSUED_FOR]: metadata.name } },
+    type: "kubernetes.io/tls",
+    stringData: keyPairFrom(authority, 90),
+  };
+  return known ? plane.api("PUT", `${secrets}/${spec.secretName}`, secret) : plane.api("POST", secrets, secret);
 }
 
 /** Gives the time at which the new certificate expires. */

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createCertificate } from "../certificate.mjs";
+import { installKinds } from "../kinds.mjs";
 import { startNode } from "../node/node.mjs";
 import { run, until } from "../processes.mjs";
 import { installCozystack } from "../tenant.mjs";
@@ -18,7 +19,7 @@ export const isReady = ({ status }) => status.conditions?.some(one => one.type =
 
 /**
  * Runs `scenario` on a real node, and gives its result. It fails as soon as a daemon ends, or a container of the
- * module restarts. `options` are those of `startNode`.
+ * module restarts. `options` are those of `startNode`, and `cozystack: false` for a cluster without its definitions.
  */
 export async function withCluster(options, scenario) {
   let onFailure;
@@ -89,7 +90,8 @@ export async function withCluster(options, scenario) {
   const controllers = playControllers();
 
   async function play() {
-    await installCozystack(plane, ["Certificate", "Issuer"]);
+    if (options.cozystack === false) await installKinds(plane, ["Certificate", "Issuer", "HelmRelease", "Postgres"]);
+    else await installCozystack(plane, ["Certificate", "Issuer"]);
     cluster.applications = await Promise.all(
       ["tenant-demo", "tenant-other"].map(name => createApplication(plane, name)),
     );

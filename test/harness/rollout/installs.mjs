@@ -2,13 +2,13 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { copyProject } from "../build.mjs";
-import { CRDS } from "../kinds.mjs";
-import { kustomize } from "../module.mjs";
+import { writeFiles } from "../files.mjs";
+import { WORKLOAD_SPEC } from "../kinds.mjs";
+import { BUSYBOX_IMAGE } from "../node/images.mjs";
 import { NODE_NAME } from "../node/settings.mjs";
 import { lineageOf, rooted } from "../objects.mjs";
-import { ROOT, until } from "../processes.mjs";
-import { createTenant } from "../tenant.mjs";
-import { ROLLOUT_MS } from "./cluster.mjs";
+import { until } from "../processes.mjs";
+import { isReady, ROLLOUT_MS } from "./cluster.mjs";
 import { startCozystackWebhook } from "./cozystack-webhook.mjs";
 import { blocksOf } from "./guides.mjs";
 import {
@@ -16,6 +16,7 @@ import {
   install,
   UPGRADE_PAGE,
   installTrial,
+  replacingPods,
   untilEnforced,
   untilEnforcedIn,
   untilRepaired,
@@ -83,40 +84,70 @@ export async function adoption(cluster) {
   });
 }
 
-/** A Pod of a plain Deployment in `default` gets what the README's settings promise. */
-async function untilTeamIsInherited({ plane }) {
-  const tenant = await createTenant(plane, { name: "default", exists: true });
-  const owner = await tenant.create("StatefulSet", "web", { labels: { team: "web" } });
-  const expected = { ...rooted("apps", "StatefulSet", "web"), "lineage.pepr.dev/inherited.team": "web" };
-  await until(
-    async () => assert.deepEqual(lineageOf(await tenant.dryRun("Pod", "p", { owner })), expected),
-    ROLLOUT_MS,
-  );
+/** Installs a chart with the real Helm, and gives a function that waits until its running Pod has these labels. */
+async function installRelease({ plane, checkout }) {
+  const { selector, template } = WORKLOAD_SPEC;
+  const containers = [{ name: "main", image: BUSYBOX_IMAGE, command: ["sleep", "3600"] }];
+  writeFiles(checkout, {
+    "blog/Chart.yaml": { apiVersion: "v2", name: "blog", version: "1.0.0" },
+    "blog/templates/web.yaml": {
+      apiVersion: "apps/v1",
+      kind: "Deployment",
+      metadata: { name: "web", labels: { team: "web" } },
+      spec: { selector, template: { ...template, spec: { containers } } },
+    },
+  });
+  await plane.helm(["install", "blog", path.join(checkout, "blog"), "--namespace", "default"]);
+  return expected =>
+    until(async () => {
+      const { items } = await plane.api("GET", "/api/v1/namespaces/default/pods");
+      assert.deepEqual(items.filter(isReady).map(lineageOf), [expected]);
+    }, ROLLOUT_MS);
 }
 
-async function assertShipsPeprsCrd({ plane }) {
-  const base = await kustomize(plane, path.join(ROOT, "dist/gitops"));
-  const { spec } = await plane.api("GET", `${CRDS}/peprstores.pepr.dev`);
-  assert.deepEqual(spec.versions, base.find(({ kind }) => kind === "CustomResourceDefinition").spec.versions);
+const PEPR_PAGE = { page: "docs/pepr.md" };
+const TAKEOVER = "From pepr deploy to GitOps";
+const deployLines = () =>
+  blocksOf("README.md", "Deploy it", "sh")[0].replaceAll("npx pepr deploy", "$& --yes").split("\n");
+
+/** Needs a cluster without Cozystack. */
+export async function peprDeployAlone(cluster) {
+  const [plain, withTeams] = deployLines();
+  const project = copyProject();
+  const release = rooted("helm.sh", "Release", "blog");
+  return cluster.underWrites(async () => {
+    await cluster.shell(plain, project);
+    const untilPodHas = await installRelease(cluster);
+    await untilPodHas(release);
+    await cluster.shell(withTeams, project);
+    await untilPodHas({ ...release, "lineage.pepr.dev/inherited.team": "web" });
+
+    await cluster.follow("pepr deploy", PEPR_PAGE);
+    await until(async () => assert.deepEqual(await remainsOf(cluster), SHARED_BY_PEPR_MODULES), ROLLOUT_MS);
+  });
 }
 
 export const fromPeprDeploy = cluster =>
   cluster.underWrites(async () => {
     const [demo] = cluster.applications;
     const before = await demo.write();
-    const [lines] = blocksOf("README.md", "Deploy it", "sh");
-    await cluster.shell(lines.replace("npx pepr deploy", "$& --yes"), copyProject());
+    await cluster.shell(deployLines()[1], copyProject());
     await untilEnforced(cluster);
     await untilRepaired(demo, before);
-    await untilTeamIsInherited(cluster);
-    await assertShipsPeprsCrd(cluster);
 
-    await cluster.follow("From pepr deploy to GitOps", { page: "docs/pepr.md" });
-    const between = await demo.write();
-    await installTrial(cluster);
-    await enforceFailClosed(cluster);
+    await replacingPods(cluster, () => cluster.follow(TAKEOVER, { ...PEPR_PAGE, index: 0 }));
     await untilEnforced(cluster);
-    await untilRepaired(demo, between);
+    await cluster.follow(TAKEOVER, { ...PEPR_PAGE, index: 1 });
+    await cluster.settle();
+    for (const { spec } of await cluster.pods()) {
+      const [{ env, resources }] = spec.containers;
+      assert.equal(env.find(({ name }) => name === "LINEAGE_INHERITED_LABELS").value, "team");
+      assert.deepEqual([resources.limits.cpu, spec.volumes.filter(({ secret }) => secret).length], [undefined, 1]);
+    }
+
+    await cluster.shell("sed -i /fail-open/d my-cluster/kustomization.yaml; kubectl apply --server-side -k my-cluster");
+    assert.equal(await failurePolicyOf(cluster), "Fail");
+    await untilEnforced(cluster);
   });
 
 export async function fromCozystack(cluster) {
@@ -131,6 +162,12 @@ export async function fromCozystack(cluster) {
   });
   return allLabelled(counts);
 }
+
+const SHARED_BY_PEPR_MODULES = [
+  "apiservice.apiregistration.k8s.io/v1.pepr.dev",
+  "customresourcedefinition.apiextensions.k8s.io/peprstores.pepr.dev",
+  "namespace/pepr-system",
+];
 
 /** The objects of any kind with "pepr" or "lineage" in their name. Events expire by themselves. */
 async function remainsOf({ shell }) {
@@ -165,15 +202,7 @@ export async function uninstall(cluster) {
   return cluster.underWrites(async () => {
     for (const index of [0, 1]) await cluster.follow("Uninstalling", { ...UPGRADE_PAGE, index });
     assert.deepEqual(await cluster.pods(), []);
-    // The API server removes the CRD's APIService along with it.
-    const shared = [
-      "apiservice.apiregistration.k8s.io/v1.pepr.dev",
-      "customresourcedefinition.apiextensions.k8s.io/peprstores.pepr.dev",
-      "namespace/pepr-system",
-    ];
-    await until(async () => assert.deepEqual(await remainsOf(cluster), shared), ROLLOUT_MS);
-    await cluster.follow("Uninstalling", { ...UPGRADE_PAGE, index: 2 });
-    await until(async () => assert.deepEqual(await remainsOf(cluster), []), ROLLOUT_MS);
+    await until(async () => assert.deepEqual(await remainsOf(cluster), ["namespace/pepr-system"]), ROLLOUT_MS);
     await untilEnforcedIn(cluster, []);
   });
 }

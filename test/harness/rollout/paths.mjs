@@ -3,7 +3,14 @@ import { buildImages } from "../node/images.mjs";
 import { findNodeTools, findPolicyController } from "../node/tools.mjs";
 import { withCluster } from "./cluster.mjs";
 import { firewall } from "./firewall.mjs";
-import { adoption, fromCozystack, fromPeprDeploy, LIMIT_CRITICAL_PODS, uninstall } from "./installs.mjs";
+import {
+  adoption,
+  fromCozystack,
+  fromPeprDeploy,
+  LIMIT_CRITICAL_PODS,
+  peprDeployAlone,
+  uninstall,
+} from "./installs.mjs";
 import { powerCut } from "./power-cut.mjs";
 import { failedUpgrade, rollout, upgrade } from "./upgrades.mjs";
 
@@ -22,6 +29,7 @@ export const PATHS = {
   adoption: options => withCluster({ ...options, admission: LIMIT_CRITICAL_PODS }, adoption),
   rollout: options => withCluster(options, rollout),
   "pepr-deploy": options => withCluster(options, fromPeprDeploy),
+  "pepr-deploy-alone": options => withCluster({ ...options, cozystack: false }, peprDeployAlone),
   cozystack: options => withCluster(options, fromCozystack),
   "failed-upgrade": options => withCluster(options, failedUpgrade),
   upgrade: options => withCluster(options, upgrade),

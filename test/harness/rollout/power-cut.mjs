@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../processes.mjs";
 import { isReady, restartsOf, ROLLOUT_MS } from "./cluster.mjs";
-import { allLabelled, install, untilEnforced, untilRepaired } from "./steps.mjs";
+import { allLabelled, install, untilEnforced, untilLateSecretIsRepaired } from "./steps.mjs";
 
 /** Writes must pass this soon after the Pods can reach the API server. */
 const RECOVERY_MS = 10_000;
@@ -54,11 +54,7 @@ export async function powerCut(cluster) {
   await sleep(RECOVERY_MS);
   const counts = await cluster.underWrites(async () => {
     await untilRestarted(cluster, 2, isReady);
-    // Its release comes after it, so only repair can label it.
-    const [demo] = applications;
-    const secret = await demo.create("Secret", "late", { release: demo.draft("HelmRelease", "late") });
-    await demo.create("HelmRelease", "late", { release: demo.draft("HelmRelease", "postgres-db") });
-    await untilRepaired(demo, secret);
+    await untilLateSecretIsRepaired(cluster);
   });
   return { ...allLabelled(counts), secondsToRecover };
 }

@@ -23,6 +23,13 @@ export const untilEnforced = cluster => untilEnforcedIn(cluster, ["tenant-demo",
 export const untilRepaired = (application, object) =>
   until(async () => assert.ok(isLabelled(await application.get(object))), ROLLOUT_MS);
 
+/** Its release comes after it, so only a watcher at work can label it. */
+export async function untilLateSecretIsRepaired({ applications: [demo] }) {
+  const secret = await demo.create("Secret", "late", { release: demo.draft("HelmRelease", "late") });
+  await demo.create("HelmRelease", "late", { release: demo.draft("HelmRelease", "postgres-db") });
+  await untilRepaired(demo, secret);
+}
+
 export const installTrial = cluster => cluster.follow("1. Install the trial");
 
 /** Writes the folder `my-cluster` of the guides, by default with the fail-closed profile. */

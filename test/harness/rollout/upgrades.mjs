@@ -15,10 +15,11 @@ import {
   replacingPods,
   settingPatch,
   untilEnforced,
+  untilLateSecretIsRepaired,
   writeOverlay,
 } from "./steps.mjs";
 
-const RELEASED = "3faf8dc";
+const RELEASED = "150c3ba";
 const BUNDLE = "dist/gitops/pepr-lineage.cjs";
 const ADMISSION = "app=pepr-lineage";
 
@@ -51,8 +52,8 @@ export async function rollout(cluster) {
   const counts = await cluster.underWrites(async () => {
     await untilServing(cluster, await renewCertificate(cluster.plane, cluster.authority, "pepr-lineage-tls"));
     await replacingPods(cluster, () => cluster.shell("kubectl -n pepr-system rollout restart deployment"));
-    for (const [component, port] of Object.entries({ eks: 10250, "eks-fargate": 9443 })) {
-      writeOverlay(cluster, { components: [component] });
+    for (const [port, ...components] of [[10250, "eks"], [9443, "eks-fargate"], [3000]]) {
+      writeOverlay(cluster, { components });
       await replacingPods(cluster, () => cluster.follow("Upgrading", UPGRADE_PAGE));
       const ports = (await cluster.pods()).map(({ spec }) => spec.containers[0].ports[0].containerPort);
       assert.deepEqual(ports, [port, port, port]);
@@ -63,18 +64,16 @@ export async function rollout(cluster) {
 
 export async function upgrade(cluster) {
   const released = scratchFolder();
-  await cluster.shell(`git archive ${RELEASED} dist/gitops | tar -x -C "${released}"`, ROOT);
+  await cluster.shell(`git archive ${RELEASED} dist | tar -x -C "${released}"`, ROOT);
   const sync = createFluxSync(cluster);
-  await sync(`${released}/dist/gitops`);
+  await sync(`${released}/dist/profiles/cozystack`);
   await cluster.settle();
   await untilEnforced(cluster);
   const [old] = await bundlesOf(cluster);
   const counts = await cluster.underWrites(async () => {
-    await cluster.follow("From 0.1.0", UPGRADE_PAGE);
-    await replacingPods(cluster, () => sync("dist/gitops"));
+    await replacingPods(cluster, () => sync("dist/profiles/cozystack"));
     assert.ok((await bundlesOf(cluster)).includes(old), "The old Pods' ConfigMap was pruned.");
-    await sync("dist/profiles/cozystack");
-    await cluster.settle();
+    await replacingPods(cluster, () => sync(`${released}/dist/profiles/cozystack`));
   });
   return allLabelled(counts);
 }
@@ -100,6 +99,8 @@ export async function failedUpgrade(cluster) {
     await sync("my-cluster");
     const crashed = async () => (await cluster.pods()).filter(pod => restartsOf(pod) > 0).length;
     await until(async () => assert.equal(await crashed(), 2, "A new replica and the watcher must fail."), ROLLOUT_MS);
+
+    await untilLateSecretIsRepaired(cluster);
 
     // In the end, only Pods that started after the bad commit answer.
     for (const lost of await readyReplicas(cluster)) {

@@ -34,22 +34,22 @@ patches:
       kind: MutatingWebhookConfiguration
       name: pepr-lineage
     patch: |
-      - op: test
-        path: /webhooks/0/namespaceSelector/matchExpressions/0/values/2
-        value: default
-      - op: remove
-        path: /webhooks/0/namespaceSelector/matchExpressions/0/values/2
-      - op: test
-        path: /webhooks/1/namespaceSelector/matchExpressions/0/values/2
-        value: default
-      - op: remove
-        path: /webhooks/1/namespaceSelector/matchExpressions/0/values/2
+      - op: replace
+        path: /webhooks/0/namespaceSelector/matchExpressions/0/values
+        value:
+          - kube-system
+          - pepr-system
+      - op: replace
+        path: /webhooks/1/namespaceSelector/matchExpressions/0/values
+        value:
+          - kube-system
+          - pepr-system
   - target:
       kind: ValidatingWebhookConfiguration
       name: pepr-lineage
     patch: |
-      - op: test
-        path: /webhooks/0/namespaceSelector/matchExpressions/0/values/2
-        value: default
-      - op: remove
-        path: /webhooks/0/namespaceSelector/matchExpressions/0/values/2
+      - op: replace
+        path: /webhooks/0/namespaceSelector/matchExpressions/0/values
+        value:
+          - kube-system
+          - pepr-system

@@ -3,14 +3,6 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
   - patch: |
-      apiVersion: admissionregistration.k8s.io/v1
-      kind: ValidatingWebhookConfiguration
-      metadata:
-        name: pepr-lineage
-      webhooks:
-        - name: pepr-lineage.pepr.dev
-          failurePolicy: Fail
-  - patch: |
       apiVersion: apps/v1
       kind: Deployment
       metadata:
@@ -38,3 +30,14 @@ patches:
                 env:
                   - name: LINEAGE_NETWORK_CHECK
                     value: deny
+replacements:
+  - source:
+      kind: MutatingWebhookConfiguration
+      name: pepr-lineage
+      fieldPath: webhooks.0.failurePolicy
+    targets:
+      - select:
+          kind: ValidatingWebhookConfiguration
+          name: pepr-lineage
+        fieldPaths:
+          - webhooks.0.failurePolicy

@@ -11,14 +11,6 @@ patches:
         path: /spec/template/spec/containers/0/ports/0/containerPort
         value: 9443
   - target:
-      kind: Service
-      name: pepr-lineage
-      namespace: pepr-system
-    patch: |
-      - op: replace
-        path: /spec/ports/0/targetPort
-        value: https
-  - target:
       kind: Deployment
       name: pepr-lineage-watcher
       namespace: pepr-system
@@ -26,14 +18,6 @@ patches:
       - op: replace
         path: /spec/template/spec/containers/0/ports/0/containerPort
         value: 9443
-  - target:
-      kind: Service
-      name: pepr-lineage-watcher
-      namespace: pepr-system
-    patch: |
-      - op: replace
-        path: /spec/ports/0/targetPort
-        value: https
   - patch: |
       apiVersion: apps/v1
       kind: Deployment

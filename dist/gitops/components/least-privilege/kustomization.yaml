@@ -1,7 +1,5 @@
 # Written by `npm run build`. Change it with an overlay, not by hand.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-resources:
-  - extra-reads.yaml
 patches:
   - path: roles.yaml

@@ -5,23 +5,6 @@ metadata:
   name: pepr-lineage
 rules:
   - apiGroups:
-      - ""
-    resources:
-      - configmaps
-      - endpoints
-      - namespaces
-      - nodes
-      - persistentvolumeclaims
-      - persistentvolumes
-      - pods
-      - podtemplates
-      - replicationcontrollers
-      - secrets
-      - serviceaccounts
-      - services
-    verbs:
-      - get
-  - apiGroups:
       - apiextensions.k8s.io
       - apps
       - autoscaling
@@ -40,7 +23,6 @@ rules:
       - storage.k8s.io
       - apps.cozystack.io
       - backups.cozystack.io
-      - core.cozystack.io
       - cozystack.io
       - etcd-operator.cozystack.io
       - gateway.cozystack.io
@@ -114,6 +96,93 @@ rules:
     resources:
       - "*"
     verbs:
+      - list
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+      - endpoints
+      - namespaces
+      - nodes
+      - persistentvolumeclaims
+      - persistentvolumes
+      - pods
+      - podtemplates
+      - replicationcontrollers
+      - secrets
+      - serviceaccounts
+      - services
+    verbs:
+      - get
+  - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+      - deployments
+      - replicasets
+      - statefulsets
+    verbs:
+      - get
+  - apiGroups:
+      - batch
+    resources:
+      - cronjobs
+      - jobs
+    verbs:
+      - get
+  - apiGroups:
+      - helm.toolkit.fluxcd.io
+    resources:
+      - helmreleases
+    verbs:
+      - get
+  - apiGroups:
+      - kustomize.toolkit.fluxcd.io
+    resources:
+      - kustomizations
+    verbs:
+      - get
+  - apiGroups:
+      - argoproj.io
+    resources:
+      - applications
+      - applicationsets
+      - appprojects
+    verbs:
+      - get
+  - apiGroups:
+      - cozystack.io
+    resources:
+      - schedulingclasses
+    verbs:
+      - get
+  - apiGroups:
+      - cluster.x-k8s.io
+    resources:
+      - clusters
+      - machinedeployments
+      - machines
+      - machinesets
+    verbs:
+      - get
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - kubevirtmachines
+    verbs:
+      - get
+  - apiGroups:
+      - kubevirt.io
+    resources:
+      - virtualmachineinstances
+      - virtualmachines
+    verbs:
+      - get
+  - apiGroups:
+      - postgresql.cnpg.io
+    resources:
+      - clusters
+    verbs:
       - get
   - apiGroups:
       - ""
@@ -175,13 +244,6 @@ rules:
       - kustomize.toolkit.fluxcd.io
     resources:
       - kustomizations
-    verbs:
-      - list
-      - watch
-  - apiGroups:
-      - ""
-    resources:
-      - secrets
     verbs:
       - list
       - watch
@@ -192,23 +254,6 @@ metadata:
   name: pepr-lineage-watcher
 rules:
   - apiGroups:
-      - ""
-    resources:
-      - configmaps
-      - endpoints
-      - namespaces
-      - nodes
-      - persistentvolumeclaims
-      - persistentvolumes
-      - pods
-      - podtemplates
-      - replicationcontrollers
-      - secrets
-      - serviceaccounts
-      - services
-    verbs:
-      - get
-  - apiGroups:
       - apiextensions.k8s.io
       - apps
       - autoscaling
@@ -227,7 +272,6 @@ rules:
       - storage.k8s.io
       - apps.cozystack.io
       - backups.cozystack.io
-      - core.cozystack.io
       - cozystack.io
       - etcd-operator.cozystack.io
       - gateway.cozystack.io
@@ -301,6 +345,93 @@ rules:
     resources:
       - "*"
     verbs:
+      - list
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+      - endpoints
+      - namespaces
+      - nodes
+      - persistentvolumeclaims
+      - persistentvolumes
+      - pods
+      - podtemplates
+      - replicationcontrollers
+      - secrets
+      - serviceaccounts
+      - services
+    verbs:
+      - get
+  - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+      - deployments
+      - replicasets
+      - statefulsets
+    verbs:
+      - get
+  - apiGroups:
+      - batch
+    resources:
+      - cronjobs
+      - jobs
+    verbs:
+      - get
+  - apiGroups:
+      - helm.toolkit.fluxcd.io
+    resources:
+      - helmreleases
+    verbs:
+      - get
+  - apiGroups:
+      - kustomize.toolkit.fluxcd.io
+    resources:
+      - kustomizations
+    verbs:
+      - get
+  - apiGroups:
+      - argoproj.io
+    resources:
+      - applications
+      - applicationsets
+      - appprojects
+    verbs:
+      - get
+  - apiGroups:
+      - cozystack.io
+    resources:
+      - schedulingclasses
+    verbs:
+      - get
+  - apiGroups:
+      - cluster.x-k8s.io
+    resources:
+      - clusters
+      - machinedeployments
+      - machines
+      - machinesets
+    verbs:
+      - get
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - kubevirtmachines
+    verbs:
+      - get
+  - apiGroups:
+      - kubevirt.io
+    resources:
+      - virtualmachineinstances
+      - virtualmachines
+    verbs:
+      - get
+  - apiGroups:
+      - postgresql.cnpg.io
+    resources:
+      - clusters
+    verbs:
       - get
   - apiGroups:
       - ""
@@ -368,39 +499,12 @@ rules:
   - apiGroups:
       - ""
     resources:
-      - secrets
-    verbs:
-      - list
-      - watch
-  - apiGroups:
-      - ""
-    resources:
       - pods
       - secrets
       - services
       - persistentvolumeclaims
     verbs:
       - get
-  - apiGroups:
-      - networking.k8s.io
-    resources:
-      - ingresses
-    verbs:
-      - get
-  - apiGroups:
-      - cozystack.io
-    resources:
-      - workloadmonitors
-    verbs:
-      - get
-  - apiGroups:
-      - ""
-    resources:
-      - pods
-      - secrets
-      - services
-      - persistentvolumeclaims
-    verbs:
       - list
       - watch
       - patch
@@ -409,6 +513,7 @@ rules:
     resources:
       - ingresses
     verbs:
+      - get
       - list
       - watch
       - patch
@@ -417,6 +522,7 @@ rules:
     resources:
       - workloadmonitors
     verbs:
+      - get
       - list
       - watch
       - patch

@@ -5,7 +5,7 @@ metadata:
   name: pepr-lineage
   namespace: pepr-system
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   podSelector:
     matchLabels:
@@ -32,7 +32,7 @@ metadata:
   name: pepr-lineage-watcher
   namespace: pepr-system
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   podSelector:
     matchLabels:

@@ -12,6 +12,6 @@ configMapGenerator:
       disableNameSuffixHash: true
       labels:
         grafana_dashboard: "1"
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
       annotations:
         kustomize.toolkit.fluxcd.io/substitute: disabled

@@ -5,7 +5,7 @@ metadata:
   name: pepr-lineage
   namespace: pepr-system
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   selector:
     matchLabels:
@@ -27,7 +27,7 @@ metadata:
   name: pepr-lineage
   namespace: pepr-system
   labels:
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   annotations:
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:

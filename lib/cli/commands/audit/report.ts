@@ -23,8 +23,6 @@ export interface Difference extends LabelRepair {
   readonly is: string | null;
   /** Null for a label that repair removes. */
   readonly shouldBe: string | null;
-  /** Whether `repair` is `correct`. */
-  readonly repaired: boolean;
 }
 
 export interface Mislabelled extends Located {
@@ -91,7 +89,6 @@ function toMislabelled(object: LineageObject, finding: Finding, repair: Simulate
       label,
       is: object.labels[label] ?? null,
       shouldBe,
-      repaired: shouldBe === null || label in plan.labels,
       ...labelRepair(label, object, repair),
     }),
   );

@@ -3,7 +3,7 @@ import { once } from "ramda";
 import { listByName } from "../../../kube/client/list";
 import { fetchObject, type Api } from "../../../kube/client/fetch-object";
 import { collectionPath } from "../../../kube/client/paths";
-import { createRules, type Rules } from "../../../lineage/rules";
+import { createRules, type ClusterType, type Rules } from "../../../lineage/rules";
 import { NETWORK_KINDS } from "../../../networks/references";
 import { DEFINITION } from "../../../object/kinds";
 import { MODULE, MODULE_NAMESPACE, WATCHER } from "../../../settings/install";
@@ -34,10 +34,10 @@ export interface ModuleParts {
   readonly validating: Registration;
 }
 
-export async function readModuleParts(api: Connection): Promise<ModuleParts> {
+export async function readModuleParts(api: Connection, clusterType: ClusterType): Promise<ModuleParts> {
   const [admission, watcher, mutating, validating] = await Promise.all([
-    readDeployment(api, MODULE),
-    readDeployment(api, WATCHER),
+    readDeployment(api, MODULE, clusterType),
+    readDeployment(api, WATCHER, clusterType),
     readRegistration(api, "Mutating", MODULE),
     readRegistration(api, "Validating", MODULE),
   ]);
@@ -111,7 +111,7 @@ async function checkDefinitions({ client }: Api, rules: Rules): Promise<CheckRes
       : [
           warning(
             "there are no ApplicationDefinitions and no other root is enabled, so nothing gets labels",
-            "Without Cozystack, change to the profile any-cluster, or add roots to LINEAGE_ROOTS.",
+            "Add roots to LINEAGE_ROOTS.",
           ),
         ];
 

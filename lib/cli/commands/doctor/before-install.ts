@@ -1,8 +1,6 @@
 // The checks for a cluster that has no module yet, and what its install will need.
 import { uniq } from "ramda";
 import { ARGOCD_NAMESPACE, createRules, isIgnored } from "../../../lineage/rules";
-import type { StringMap } from "../../../object/identity";
-import { DEFINITION } from "../../../object/kinds";
 import { SYSTEM_NAMESPACE } from "../../../object/labels";
 import { readSettings } from "../../../settings/settings";
 import type { Connection } from "../../connect/connect";
@@ -11,6 +9,7 @@ import { abbreviate } from "../../print/format";
 import { isBuiltIn } from "../../survey/owner-kinds";
 import { describeTools, findCriticalTools, searchFailed, type CriticalTool } from "./critical-tools";
 import type { Needs } from "./kustomization";
+import type { Overlay } from "./overlay";
 import { findOwnersIn } from "./permissions";
 import { checkKubernetesVersion, describePlatform, type ClusterFacts } from "./platform";
 import { listFailed, listPrometheuses, missingLabels, SELECTOR_FIELDS } from "./prometheus";
@@ -68,14 +67,15 @@ function describeOwners(groups: readonly string[], unread: readonly string[]): C
 export async function checkBeforeInstall(
   api: Connection,
   facts: ClusterFacts,
-  settings: StringMap,
+  { settings, leastPrivilege }: Overlay,
   host: Host,
 ): Promise<{ results: ResultsByCheck; needs: Needs }> {
-  const [tools, prometheuses, owners, definitions] = await Promise.all([
+  const [tools, prometheuses, owners] = await Promise.all([
     findCriticalTools(api),
     listPrometheuses(api),
-    findOwnersIn(api, readSettings({ ...WIDEST, ...settings }), host),
-    api.discovery.resolve(DEFINITION),
+    leastPrivilege
+      ? findOwnersIn(api, readSettings({ ...WIDEST, ...settings }, facts.clusterType), host)
+      : { kinds: [], unread: [] },
   ]);
   const exempt = toExempt(Array.isArray(tools) ? tools : [], facts);
   const extraOwners = owners.kinds.filter(kind => !isBuiltIn(kind));
@@ -94,7 +94,7 @@ export async function checkBeforeInstall(
     },
     needs: {
       argocdNamespace: findArgoCdNamespace(Array.isArray(tools) ? tools : []),
-      hasCozystack: definitions.status !== "missing",
+      clusterType: facts.clusterType,
       components: [...(platformComponent ? [platformComponent] : []), ...(monitors.length > 0 ? ["prometheus"] : [])],
       exemptNamespaces: uniq(exempt.map(({ namespace }) => namespace)).sort(),
       extraOwners,

@@ -6,11 +6,13 @@ import { readSettings, SettingsError, SETTING_NAMES, nearestSetting } from "../.
 
 export const PROFILE_NAMES = ["trial", "cozystack", "any-cluster"] as const;
 
+export type Profile = (typeof PROFILE_NAMES)[number];
+
 export interface Choices {
-  readonly profile: (typeof PROFILE_NAMES)[number];
+  readonly profile: Profile | undefined;
   readonly settings: StringMap;
   /** This package as kustomize finds it from the file: a relative path or a Git URL. */
-  readonly source: string;
+  readonly source: string | undefined;
 }
 
 /** A variable on the Deployments is not enough for these. */
@@ -39,15 +41,14 @@ export function parseSetting(pair: string, earlier: StringMap = {}): StringMap {
 /** The compiled file is in dist/package/lib/cli/commands/doctor. */
 const PACKAGE_ROOT = path.resolve(__dirname, "../../../../../..");
 
-/**
- * The way to this package from a new folder in the working directory. Kustomize takes no absolute path, so a package
- * that is installed elsewhere is reached through the file system's root.
- */
-export function defaultSource(): string {
-  const folder = path.resolve("my-cluster");
-  const isBelow = !path.relative(process.cwd(), PACKAGE_ROOT).startsWith("..");
-  const root = path.parse(folder).root;
-  return isBelow
-    ? path.relative(folder, PACKAGE_ROOT)
-    : path.join(path.relative(folder, root), path.relative(root, PACKAGE_ROOT));
-}
+const isWithin = (inner: string, outer: string): boolean => path.relative(outer, inner).split(path.sep)[0] !== "..";
+
+/** The way to this package from a new folder in the working directory, if it moves with that folder through Git. */
+export const defaultSource = (): string | undefined =>
+  isWithin(PACKAGE_ROOT, process.cwd()) || isWithin(process.cwd(), PACKAGE_ROOT)
+    ? path.relative(path.resolve("my-cluster"), PACKAGE_ROOT)
+    : undefined;
+
+export const ASK_FOR_SOURCE =
+  "this package is installed outside the working directory, so a path to it would work only on this machine. " +
+  "Give --source: the Git URL of pepr-lineage with ?ref=COMMIT, or the path from the kustomization.yaml to a copy of it";

@@ -1,13 +1,11 @@
 import { Option } from "commander";
-import { createRules, isIgnored } from "../../../lineage/rules";
-import { readSettings } from "../../../settings/settings";
 import type { ClusterFlags } from "../../connect/kubeconfig";
-import { statusOf } from "../../errors";
+import { CliError, statusOf } from "../../errors";
 import type { Host } from "../../host";
 import { DATA_FORMATS, isDataFormat, renderData } from "../../print/data";
 import { linesOf, printMessage, renderLines } from "../../print/terminal";
 import { outputFlag, type CommandDefinition, type CommandResult } from "../command";
-import { defaultSource, parseSetting, PROFILE_NAMES, type Choices } from "./choices";
+import { ASK_FOR_SOURCE, defaultSource, parseSetting, PROFILE_NAMES, type Choices } from "./choices";
 import { toText, type Check } from "./result";
 
 const HELP = `
@@ -33,21 +31,10 @@ interface DoctorOptions extends ClusterFlags {
   readonly output: (typeof FORMATS)[number];
 }
 
-/** Only that profile sends the writes of the namespace `default` to the module. */
-function noteDefaultNamespace({ profile, settings }: Choices, host: Host): void {
-  const ignoresDefault = isIgnored("default", createRules(readSettings(settings)));
-  if (!ignoresDefault && profile !== "any-cluster")
-    printMessage(
-      host,
-      "note",
-      "only repair will label the namespace default. For admission too, add the component default-namespace, or use --profile any-cluster",
-    );
-}
-
 async function doctor({ output, profile, set, source, ...flags }: DoctorOptions, host: Host): Promise<CommandResult> {
-  const choices = { profile: profile ?? "trial", settings: set ?? {}, source: source ?? defaultSource() };
+  const choices = { profile, settings: set ?? {}, source: source ?? defaultSource() };
   const onlyKustomization = output === "kustomization" || profile !== undefined || set !== undefined;
-  noteDefaultNamespace(choices, host);
+  if (onlyKustomization && !choices.source) throw new CliError(ASK_FOR_SOURCE);
   // Help and the commands on dumps should not wait for the Kubernetes client to load.
   const { diagnose } = await import("./diagnose.js");
   const { results, kustomization } = await diagnose({ ...flags, choices, onlyKustomization }, host);
@@ -56,9 +43,8 @@ async function doctor({ output, profile, set, source, ...flags }: DoctorOptions,
   const status = statusOf({ found: has("fault"), unknown: has("unknown") });
 
   if (isDataFormat(output)) {
-    // `mend` is the released name of the field.
-    const released = checks.map(({ fix, ...check }) => ({ ...check, mend: fix }));
-    return { status, output: renderData(output, { checks: released, kustomization }) };
+    const fields = checks.map(({ fix, ...check }) => ({ ...check, mend: fix }));
+    return { status, output: renderData(output, { checks: fields, kustomization }) };
   }
   if (output === "text") {
     const file = kustomization ? linesOf(`\n# kustomization.yaml\n${kustomization}`) : [];
@@ -75,7 +61,10 @@ export const doctorCommand: CommandDefinition = {
     command
       .description("check a cluster before the install, or the install itself, and suggest a fix for each fault")
       .addOption(
-        new Option("--profile <name>", "the profile of the kustomization.yaml (default: trial)").choices(PROFILE_NAMES),
+        new Option(
+          "--profile <name>",
+          "the profile of the kustomization.yaml (default: as installed, or else trial)",
+        ).choices(PROFILE_NAMES),
       )
       .option("--set <NAME=VALUE>", "a setting to put into it; repeatable", parseSetting)
       .option("--source <path-or-url>", "this package, as seen from that file (default: from ./my-cluster)")

@@ -1,4 +1,5 @@
 import type { Api } from "../../../kube/client/fetch-object";
+import type { ClusterType } from "../../../lineage/rules";
 import type { Failure, MISSING } from "../../../object/failure";
 import { POD } from "../../../object/kinds";
 import { toObject } from "../../../object/object";
@@ -23,14 +24,14 @@ export interface Deployment {
 const KUBECTL = `kubectl -n ${MODULE_NAMESPACE}`;
 
 /** The process's own LINEAGE_* variables play no part here: the install is checked as it is. */
-export async function readDeployment(api: Api, name: string): Promise<Deployment> {
+export async function readDeployment(api: Api, name: string, clusterType: ClusterType): Promise<Deployment> {
   const lookup = await readInstalled(api, name);
   const installed = lookup.status === "found" ? lookup : undefined;
   try {
-    return { name, lookup, installed, settings: readSettings(installed?.environment ?? {}) };
+    return { name, lookup, installed, settings: readSettings(installed?.environment ?? {}, clusterType) };
   } catch (error) {
     if (!(error instanceof SettingsError)) throw error;
-    return { name, lookup, installed, settings: readSettings({}), settingsError: error.message };
+    return { name, lookup, installed, settings: readSettings({}, clusterType), settingsError: error.message };
   }
 }
 
@@ -81,7 +82,7 @@ export const checkSettingNames = ({ name, installed }: Deployment): CheckResult[
 export async function checkVersion(api: Api, { installed }: Deployment): Promise<CheckResult[]> {
   if (!installed) return [];
   const { version } = installed;
-  if (!version) return [ok("the install has no version label: it is from Pepr's own manifests, or older than 0.2.0")];
+  if (!version) return [ok("the install has no version label: it is from Pepr's own manifests")];
 
   const pods = await listDecoded(api, POD, json => toObject(json, new Set()), {
     namespace: MODULE_NAMESPACE,

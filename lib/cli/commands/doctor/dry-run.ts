@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type { kind } from "kubernetes-fluent-client";
 import type { Api } from "../../../kube/client/fetch-object";
 import { collectionPath, METADATA } from "../../../kube/client/paths";
@@ -6,7 +5,6 @@ import { toFailure, type Answer } from "../../../kube/client/reply";
 import { PROBE_ANSWER, toWarning } from "../../../lineage/messages";
 import { MODES, type Rules } from "../../../lineage/rules";
 import { modeOf } from "../../../lineage/scope";
-import { MAX_OBJECTS } from "../../../lineage/walk";
 import type { Failure } from "../../../object/failure";
 import { parseJson, text } from "../../../object/json";
 import { SECRET } from "../../../object/kinds";
@@ -20,25 +18,12 @@ import { checkFailed, fault, ok, unknown, type CheckResult } from "./result";
 const LOGS = `kubectl -n ${MODULE_NAMESPACE} logs deployment/${MODULE}`;
 const NO_ANSWER = `Check that the API server can reach and trust Service ${MODULE}, and read: ${LOGS}`;
 
-/**
- * Under `failurePolicy: Ignore` a write passes whether or not the module answers, so this one asks for a warning by its
- * label. A module from before that label warns of the owners instead: there is one more than a walk may read. No object
- * can have such names, so it sends no request for them.
- */
-const probeSecret = (): kind.Secret => ({
+/** Under `failurePolicy: Ignore` a write passes whether or not the module answers, so this one asks for a warning. */
+const PROBE_SECRET: kind.Secret = {
   apiVersion: "v1",
   kind: SECRET.kind,
-  metadata: {
-    generateName: `${MODULE}-doctor-`,
-    labels: { [PROBE]: "true" },
-    ownerReferences: Array.from({ length: MAX_OBJECTS + 1 }, (_, index) => ({
-      apiVersion: "v1",
-      kind: "ConfigMap",
-      name: `doctor/${index}`,
-      uid: randomUUID(),
-    })),
-  },
-});
+  metadata: { generateName: `${MODULE}-doctor-`, labels: { [PROBE]: "true" } },
+};
 
 export interface DryRun {
   readonly mutating: WebhookConfiguration | undefined;
@@ -63,7 +48,6 @@ function checkReply(
     .find(message => message?.startsWith(toWarning("")));
   const answer = toWarning(`${PROBE_ANSWER} `);
   if (warning?.startsWith(answer)) return ok(`the module answered ${title}, in ${warning.slice(answer.length)} mode`);
-  if (warning?.includes("(limit:")) return ok(`the module answered ${title}`);
   if (warning)
     return fault(`the module answered ${title}, but said: ${warning}`, `Check its permissions, and read: ${LOGS}`);
   if (reply.status === "answered" && reply.code < 300)
@@ -98,7 +82,7 @@ export async function checkDryRun({ client }: Api, dryRun: DryRun): Promise<Chec
     method: "POST",
     path: `${collectionPath({ ...SECRET, version: "v1" }, namespace)}?dryRun=All`,
     accept: METADATA,
-    body: { type: "application/json", json: probeSecret() },
+    body: { type: "application/json", json: PROBE_SECRET },
   });
   return [checkReply(reply, namespace, dryRun)];
 }

@@ -8,6 +8,7 @@ import { strings, text } from "../../../object/json";
 import type { LineageObject } from "../../../object/object";
 import { VERSION_LABEL } from "../../../settings/install";
 import { exemptsNamespace } from "../../../settings/namespace-condition";
+import { originOfDeployment, type Origin } from "../../../settings/origin";
 import { selectsLabels } from "../../../visibility/selector";
 import { moduleObjects } from "../../source/cluster";
 import { deploymentNamed, readEnvironment, type ModuleEnvironment } from "../../source/settings";
@@ -23,20 +24,20 @@ export interface Installed extends ModuleEnvironment {
   readonly replicaFailure: string | undefined;
   readonly priorityClass: string;
   readonly annotations: StringMap;
-  /** Pepr's own manifests keep the bundle in a Secret. */
-  readonly bundleInConfigMap: boolean;
+  readonly origin: Origin;
+  /** `pepr deploy` still holds some of its fields. */
+  readonly appliedByPepr: boolean;
   readonly account: string;
 }
 
 const decodeDeployment = decoder({
-  metadata: { annotations: strings, labels: strings },
+  metadata: { annotations: strings, labels: strings, managedFields: [{ manager: text }] },
   spec: {
     replicas: number,
     template: {
       spec: {
         serviceAccountName: text,
         priorityClassName: textOrEmpty,
-        volumes: [{ name: text, configMap: { name: text } }],
       },
     },
   },
@@ -48,7 +49,7 @@ export async function readInstalled(api: Api, name: string): Promise<Installed |
   const fetched = await moduleObjects(api)(deploymentNamed(name));
   if (fetched.status !== "found") return fetched;
   const { metadata, spec, status } = decodeDeployment(fetched.json);
-  const { serviceAccountName, priorityClassName, volumes } = spec.template.spec;
+  const { serviceAccountName, priorityClassName } = spec.template.spec;
   return {
     status: "found",
     version: metadata.labels[VERSION_LABEL],
@@ -58,7 +59,8 @@ export async function readInstalled(api: Api, name: string): Promise<Installed |
     replicaFailure: status.conditions.find(one => one.type === "ReplicaFailure" && one.status === "True")?.message,
     priorityClass: priorityClassName,
     annotations: metadata.annotations,
-    bundleInConfigMap: volumes.some(volume => volume.name === "module" && volume.configMap.name !== undefined),
+    origin: originOfDeployment(fetched.json),
+    appliedByPepr: metadata.managedFields.some(({ manager }) => manager === "pepr"),
     account: serviceAccountName ?? "default",
     ...(await readEnvironment(fetched.json, moduleObjects(api))),
   };

@@ -1,14 +1,15 @@
 // The kustomization.yaml that fits one cluster.
+import type { ClusterType } from "../../../lineage/rules";
 import type { StringMap } from "../../../object/identity";
 import type { Resource } from "../../../object/kinds";
 import { dumpYaml } from "../../../object/yaml";
 import { MODULE, WATCHER } from "../../../settings/install";
 import { podPatches } from "../../../settings/pod-patches";
 import { toClusterRole } from "../../survey/owner-kinds";
-import type { Choices } from "./choices";
+import { enforcingProfile, type Overlay } from "./overlay";
 
 export interface Needs {
-  readonly hasCozystack: boolean;
+  readonly clusterType: ClusterType;
   /** Only if one Argo CD runs here, and not in its usual namespace. */
   readonly argocdNamespace: string | undefined;
   readonly components: readonly string[];
@@ -44,12 +45,8 @@ function patchesFor({ exemptNamespaces, extraOwners, extraLabels }: Needs): obje
   return patches;
 }
 
-/** The default root finds nothing without Cozystack. These are set under every profile, so a switch keeps them. */
-const WITHOUT_COZYSTACK = { LINEAGE_ROOTS: "all", LINEAGE_OPERATOR_LINKS: "on" };
-
-function settingPatches({ hasCozystack, argocdNamespace }: Needs, { settings }: Choices): object[] {
+function settingPatches({ argocdNamespace }: Needs, { settings }: Overlay): object[] {
   const all = {
-    ...(!hasCozystack && WITHOUT_COZYSTACK),
     ...(argocdNamespace && { LINEAGE_ARGOCD_NAMESPACE: argocdNamespace }),
     ...settings,
   };
@@ -57,15 +54,22 @@ function settingPatches({ hasCozystack, argocdNamespace }: Needs, { settings }: 
   return env.length > 0 ? podPatches({ env }) : [];
 }
 
-export function toKustomization(needs: Needs, choices: Choices): string {
-  const { profile, source } = choices;
-  const patches = [...patchesFor(needs), ...settingPatches(needs, choices)];
-  const components = needs.components.map(name => folderIn(source, `dist/gitops/components/${name}`));
-  const next = needs.hasCozystack ? "cozystack" : "any-cluster";
+function nextStep({ clusterType }: Needs, { profile, components, settings }: Overlay): string {
+  if (components.includes("fail-open"))
+    return "# To refuse writes while no replica answers, remove the component fail-open once the rollout has ended.\n";
+  return profile === "trial" && !("LINEAGE_MODE" in settings)
+    ? `# The trial changes no object. To enforce, replace "trial" with "${enforcingProfile(clusterType)}".\n`
+    : "";
+}
+
+export function toKustomization(needs: Needs, overlay: Overlay, source: string): string {
+  const { profile } = overlay;
+  const patches = [...patchesFor(needs), ...settingPatches(needs, overlay)];
+  const components = [...overlay.components, ...needs.components].map(name =>
+    folderIn(source, `dist/gitops/components/${name}`),
+  );
   return (
-    (profile === "trial" && !("LINEAGE_MODE" in choices.settings)
-      ? `# The trial changes no object. To enforce, replace "trial" with "${next}".\n`
-      : "") +
+    nextStep(needs, overlay) +
     dumpYaml({
       apiVersion: "kustomize.config.k8s.io/v1beta1",
       kind: "Kustomization",

@@ -7,19 +7,13 @@ import { sourceKinds } from "../../../lineage/sources/table";
 import { decoder, isTrue, type ShapeOf } from "../../../object/decode";
 import type { Failure } from "../../../object/failure";
 import { SECRET } from "../../../object/kinds";
-import {
-  FOLLOW_CLUSTER,
-  FOLLOW_OWNERS,
-  MODULE_NAMESPACE,
-  repairGrants,
-  reportGrants,
-  type Grant,
-} from "../../../settings/install";
+import { MODULE_NAMESPACE } from "../../../settings/install";
+import { FOLLOW_CLUSTER, FOLLOW_OWNERS, repairGrants, reportGrants, type Grant } from "../../../settings/rights";
 import type { Settings } from "../../../settings/settings";
 import type { Connection } from "../../connect/connect";
 import type { Host } from "../../host";
 import { abbreviate } from "../../print/format";
-import { clusterSource } from "../../source/cluster";
+import { clusterSource, clusterTypeOf } from "../../source/cluster";
 import { findOwnerKinds, isBuiltIn, type OwnerKinds } from "../../survey/owner-kinds";
 import { Survey } from "../../survey/survey";
 import type { Deployment } from "./deployments";
@@ -37,7 +31,7 @@ export interface Permission {
 const toPermissions = ({ kinds, verbs }: Grant): Permission[] =>
   kinds.flatMap(({ group, plural }) => verbs.map(verb => ({ verb, group, resource: plural })));
 
-const WILDCARD: Permission = { verb: "get", group: "*", resource: "*" };
+const WILDCARD: Permission = { verb: "list", group: "*", resource: "*" };
 
 /** `get` on either is enough to run commands in a container. */
 const RUNS_COMMANDS: readonly Permission[] = [
@@ -93,8 +87,10 @@ const resourceName = ({ group, resource, subresource }: Permission): string =>
 const askFailed = (title: string, failure: Failure): CheckResult =>
   checkFailed(`could not ask what ${title} may do: ${failure.detail}`, failure);
 
-export const findOwnersIn = async (api: Connection, settings: Settings, host: Host): Promise<OwnerKinds> =>
-  findOwnerKinds(await Survey.of(clusterSource(api, { settings, rootsAreSet: true, sourcesAreSet: true }), host));
+export async function findOwnersIn(api: Connection, settings: Settings, host: Host): Promise<OwnerKinds> {
+  const chosen = { clusterType: await clusterTypeOf(api), settings, rootsAreSet: true, sourcesAreSet: true };
+  return findOwnerKinds(new Survey(clusterSource(api, chosen), host));
+}
 
 export interface AccountContext {
   readonly api: Api;
@@ -105,7 +101,14 @@ export interface AccountContext {
 
 async function checkOwners(context: AccountContext, account: string, title: string): Promise<CheckResult[]> {
   const { kinds, unread } = await context.ownerKinds();
-  const denied = await findDenied(context.api, account, toPermissions({ kinds, verbs: ["get"] }));
+  const noGet = await findDenied(context.api, account, toPermissions({ kinds, verbs: ["get"] }));
+  const denied = Array.isArray(noGet)
+    ? await findDenied(
+        context.api,
+        account,
+        noGet.map(permission => ({ ...permission, verb: "list" })),
+      )
+    : noGet;
   if (!Array.isArray(denied)) return [askFailed(title, denied)];
 
   const results: CheckResult[] = [];
@@ -123,7 +126,7 @@ async function checkOwners(context: AccountContext, account: string, title: stri
     ];
     results.push(
       warning(
-        `${title} cannot get owners in these API groups, so what they own stays unlabelled: ${groups.join(", ")}`,
+        `${title} cannot read owners in these API groups, so what they own stays unlabelled: ${groups.join(", ")}`,
         fixes.join(" "),
       ),
     );
@@ -131,7 +134,7 @@ async function checkOwners(context: AccountContext, account: string, title: stri
   if (unread.length > 0)
     results.push(
       unknown(
-        `could not find every kind of owner that ${title} must get: ${abbreviate(unread)}`,
+        `could not find every kind of owner that ${title} must read: ${abbreviate(unread)}`,
         "Run doctor as a user who can list the labelled kinds and get their owners.",
       ),
     );
@@ -168,7 +171,6 @@ export async function checkAccount(
     .map(resourceName)
     .join(" and ");
   if (!risky) return results;
-  const right = wildcard ? `has the wildcard get, which covers ${risky}` : `can get ${risky}`;
-  const fix = wildcard ? context.install.narrow : "Find the role that grants this, and list the kinds in it by name.";
-  return [...results, warning(`${title} ${right}, so it can run commands in any container`, fix)];
+  const fix = "Find the role that grants this, and list the kinds in it by name.";
+  return [...results, warning(`${title} can get ${risky}, so it can run commands in any container`, fix)];
 }

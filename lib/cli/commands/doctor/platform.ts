@@ -2,13 +2,14 @@
 import type { VersionInfo } from "@kubernetes/client-node";
 import type { Api } from "../../../kube/client/fetch-object";
 import { toFailure } from "../../../kube/client/reply";
+import type { ClusterType } from "../../../lineage/rules";
 import { decoder, textOrEmpty, unchecked, type ShapeOf } from "../../../object/decode";
 import type { Failure } from "../../../object/failure";
 import { NODE } from "../../../object/kinds";
 import type { LineageObject } from "../../../object/object";
-import { FARGATE_PORT, OPEN_PORT } from "../../../settings/install";
+import { FARGATE_PORT, OPEN_PORT } from "../../../settings/endpoints";
 import type { Connection } from "../../connect/connect";
-import { groupNames, listDecoded } from "../../source/cluster";
+import { clusterTypeOf, groupNames, listDecoded } from "../../source/cluster";
 import { listNamespaces } from "./modes";
 import { checkFailed, fault, ok, type CheckResult } from "./result";
 
@@ -106,6 +107,7 @@ export function fixForFirewall(platform: Platform | undefined, port: number): st
 }
 
 export interface ClusterFacts {
+  readonly clusterType: ClusterType;
   readonly gitVersion: string | Failure;
   readonly groups: readonly string[];
   readonly namespaces: LineageObject[] | Failure;
@@ -113,7 +115,8 @@ export interface ClusterFacts {
 }
 
 export async function readClusterFacts(api: Connection, wantedNamespace: string | undefined): Promise<ClusterFacts> {
-  const [gitVersion, groups, namespaces, fargateNodes] = await Promise.all([
+  const [clusterType, gitVersion, groups, namespaces, fargateNodes] = await Promise.all([
+    clusterTypeOf(api),
     readKubernetesVersion(api),
     groupNames(api),
     listNamespaces(api, wantedNamespace),
@@ -126,5 +129,5 @@ export async function readClusterFacts(api: Connection, wantedNamespace: string 
     namespaces: Array.isArray(namespaces) ? namespaces : [],
     hasFargateNodes: Array.isArray(fargateNodes) && fargateNodes.length > 0,
   });
-  return { gitVersion, groups, namespaces, platform };
+  return { clusterType, gitVersion, groups, namespaces, platform };
 }

@@ -51,7 +51,7 @@ function installedEnvironment(store: DumpStore): Promise<ModuleEnvironment> {
 
 export async function openDump(paths: readonly string[], flags: SourceFlags, host: Host): Promise<Source> {
   const namespace = flags.namespace || undefined;
-  const { annotations } = widestRules(settingsFor(flags, host));
+  const { annotations } = widestRules(settingsFor(flags, host, "other"));
   const store = new DumpStore(annotations, namespace ?? "default", flags.withContent ?? false);
   const unread: string[] = [];
   await readDump(paths, host, {
@@ -62,12 +62,16 @@ export async function openDump(paths: readonly string[], flags: SourceFlags, hos
   if (store.kinds().length === 0)
     throw new CliError(`there are no objects in ${paths.join(", ").replace(/^-$/, "stdin")}`);
 
-  const chosen = settingsFor(flags, host, await installedEnvironment(store));
-  store.finish(widestRules(chosen).annotations);
+  const installed = await installedEnvironment(store);
+  const onCozystack = settingsFor(flags, host, "cozystack", installed);
+  store.finish(widestRules(onCozystack).annotations);
 
-  const needsDefinitions = store.definitions.size === 0 && chosen.settings.roots.includes("cozystack");
+  const needsDefinitions = store.definitions.size === 0 && onCozystack.settings.roots.includes("cozystack");
   const assumed = needsDefinitions ? assumeDefinitions(store.list(HELM_RELEASE)) : [];
   const definitions = indexDefinitions([...store.definitions.values(), ...assumed]);
+  // The notes on the installed settings have been printed already.
+  const chosen =
+    definitions.byKind.size > 0 ? onCozystack : settingsFor(flags, host, "other", { ...installed, unread: [] });
   const definedKinds = new Set([...store.definitions.values()].map(({ kind }) => kind));
 
   const notes = [
