@@ -23,7 +23,9 @@ const MAY_IMPORT = {
   settings: { folders: PURE, packages: ["node:net", "fastest-levenshtein"] },
   runtime: { folders: [...PURE, "kube", "cluster", "settings"], packages: ["lru-cache", "prom-client"] },
   admission: { folders: SHARED, packages: [] },
-  repair: { folders: SHARED, packages: ["node:crypto", "lru-cache"] },
+  reconcile: { folders: SHARED, packages: ["node:crypto", "lru-cache"] },
+  hiding: { folders: [...SHARED, "reconcile"], packages: ["lru-cache"] },
+  repair: { folders: [...SHARED, "reconcile", "hiding"], packages: ["node:crypto"] },
   pepr: {
     folders: [...SHARED, "admission"],
     packages: [NODE, "pepr", "kubernetes-fluent-client", "@kubernetes/client-node"],

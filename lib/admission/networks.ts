@@ -9,22 +9,25 @@ import type { AdmissionRequest } from "./request";
 export type ValidateHandler = (request: AdmissionRequest) => Promise<Validation>;
 
 /** The handler that checks a write's networks. An error of its own allows the write. */
-export const createNetworksHandler =
-  ({ cluster, settings }: Context): ValidateHandler =>
-  async ({ kind, namespace, object, oldObject, delay }) => {
+export function createNetworksHandler({ cluster, settings, loggerFor }: Context): ValidateHandler {
+  const log = loggerFor("networks");
+  return async ({ kind, namespace, name, object, oldObject, delay }) => {
     const reader = cluster.reader(delay?.receivedAt);
     const found = await readNamespace({ namespace }, reader, settings);
     if ((found.status === "found" ? found : settings).mode !== "enforce") return { allowed: true, messages: [] };
     try {
       const validation = await validateNetworks(
-        { ...kind, namespace, spec: specOf(object) },
+        { ...kind, namespace, name, spec: specOf(object) },
         specOf(oldObject),
         reader,
         settings,
       );
+      // A controller, such as CAPK, makes most VMs, and only its own log would have the warning.
+      for (const message of validation.messages) log.warn({ namespace }, message);
       // A namespace that cannot be read may be in shadow mode.
       return found.status === "found" ? validation : { ...validation, allowed: true };
     } catch (error) {
       return { allowed: true, messages: [toWarning(`networks not checked: ${messageOf(error)}`)] };
     }
   };
+}

@@ -12,6 +12,7 @@ import type { Fields } from "../object/prune-json";
 export const decodeRequest = decoder({
   kind: { group: textOrEmpty, kind: textOrEmpty },
   namespace: textOrEmpty,
+  name: textOrEmpty,
   operation: textOrEmpty,
   subResource: Boolean,
   dryRun: isTrue,

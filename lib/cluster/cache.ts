@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
 import type { LineageObject } from "../object/object";
+import { maxAgeMs } from "../lineage/freshness";
 import type { Freshness, Lookup } from "../lineage/reader";
 import type { Clock } from "../kube/clock";
 import { SingleFlight } from "../kube/single-flight";
 
-export const RECENT_MS = 2000;
 const BYTES_PER_ENTRY = 512;
 /** Labels and owner references are the user's, and can be large. */
 const MAX_BYTES = 32 * 2 ** 20;
@@ -48,9 +48,9 @@ export class ObjectCache {
 
   /** A copy that is fresh enough, if there is one. */
   peek(key: string, freshness: Freshness, load: () => Promise<Lookup>): Lookup | undefined {
-    const entry = freshness === "now" ? undefined : this.#entries.get(key);
+    const entry = this.#entries.get(key);
     if (!entry) return undefined;
-    const life = freshness === "recent" ? Math.min(RECENT_MS, this.ttlMs) : this.ttlMs;
+    const life = maxAgeMs(freshness, this.ttlMs);
     const age = this.clock.now() - entry.readAt;
     if (age >= life) return undefined;
     if (age >= life * entry.renewAt) {

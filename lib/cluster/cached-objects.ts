@@ -25,7 +25,7 @@ const kindKey = ({ group, kind }: Identity): string => `${group}/${kind}`;
 
 export interface CachedObjectsOptions {
   readonly ttlMs: number;
-  readonly maxBytes?: number;
+  readonly maxBytes?: number | undefined;
   readonly clock?: Clock;
   /** Of an owner, only what they read is kept. */
   readonly rules: Rules;
@@ -50,11 +50,6 @@ export class CachedObjects {
 
   get size(): number {
     return this.#cache.size;
-  }
-
-  /** The cache's copy, if it has one that is fresh enough. */
-  peek(query: Query): Lookup | undefined {
-    return this.#cache.peek(queryKey(query), query.freshness, () => this.#load(query));
   }
 
   get(query: Query, deadline?: number): Promise<Lookup> {

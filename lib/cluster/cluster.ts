@@ -1,30 +1,28 @@
 import { uniq } from "ramda";
+import { watchMayAnswer } from "../lineage/freshness";
 import type { Lookup, Query, Reader } from "../lineage/reader";
 import type { Rules } from "../lineage/rules";
 import { sourceKinds } from "../lineage/sources/table";
 import type { Failure } from "../object/failure";
 import type { GroupKind } from "../object/identity";
 import { NAMESPACE, SCHEDULING_CLASS_KIND, SECRET, WATCHED_OWNERS, type Resource } from "../object/kinds";
-import { RECENT_MS } from "./cache";
 import { CachedObjects, type CachedObjectsOptions } from "./cached-objects";
 import type { KubeClient } from "../kube/client/client";
+import type { Api } from "../kube/client/fetch-object";
 import { sleep, type Clock } from "../kube/clock";
 import { Crds } from "../kube/informer/crds";
 import { DecisionReader } from "./decision-reader";
 import { LiveDefinitions } from "./definitions";
 import { Discovery } from "../kube/client/discovery";
-import type { InformerContext } from "../kube/informer/informer";
 import { MemoryBudget } from "../kube/informer/memory-budget";
 import { toFailure } from "../kube/client/reply";
 import { LiveRules, type RulesByCluster } from "./live-rules";
-import { WatchedKind } from "./watched-kind";
+import { WatchedKind, type WatchContext } from "./watched-kind";
 import { WatchedReleases } from "./watched-releases";
 
-/** Nearly every write needs one of these. A watch is fresh enough for them, where it is not for a grant. */
 const SETTINGS_KINDS: readonly Resource[] = [NAMESPACE, SCHEDULING_CLASS_KIND];
 /** For every store of the process. With the cache and Pepr itself, it fits in a heap of 320 MiB. */
 const STORE_BYTES = 192 * 2 ** 20;
-const URGENT_CACHE_BYTES = 2 * 2 ** 20;
 const REACH_PAUSE_MS = 1000;
 
 const kindsToWatch = (rules: Rules): Resource[] => uniq([...SETTINGS_KINDS, ...WATCHED_OWNERS, ...sourceKinds(rules)]);
@@ -39,8 +37,9 @@ export interface ClusterOptions extends Omit<CachedObjectsOptions, "rules"> {
 }
 
 /** A long-running process's picture of its cluster: the common owners are watched, and the others are cached. */
-export class Cluster implements InformerContext {
+export class Cluster implements WatchContext {
   readonly clock: Clock;
+  readonly client: KubeClient;
   readonly discovery: Discovery;
   readonly rules: LiveRules;
   readonly objects: CachedObjects;
@@ -50,30 +49,22 @@ export class Cluster implements InformerContext {
   readonly watched: readonly WatchedKind[];
   readonly #byKind = new Map<string, WatchedKind>();
   readonly #crds: Crds;
-  /** Apart from `objects`, so that an urgent read never joins one that waits for a slot. */
-  readonly #urgentObjects: CachedObjects;
+  readonly #clients: KubeClient[] = [];
+  readonly #caches: CachedObjects[] = [];
 
   constructor(
-    readonly client: KubeClient,
+    private readonly createClient: () => KubeClient,
     private readonly options: ClusterOptions,
   ) {
     this.clock = options.clock;
     this.budget = new MemoryBudget(options.storeBytes ?? STORE_BYTES);
-    this.discovery = new Discovery(client);
+    this.client = this.#newClient();
+    this.discovery = new Discovery(this.client);
     this.#crds = new Crds(this);
     const rules = new LiveRules(options.rules, this.discovery, this.clock);
     this.rules = rules;
-    const cacheOptions = {
-      ...options,
-      rules: rules.widest,
-      noKindAddedSince: (time: number) => this.#crds.noneAddedSince(time),
-    };
-    this.objects = new CachedObjects(this, cacheOptions);
-    this.#urgentObjects = new CachedObjects(
-      { client: client.urgent, discovery: this.discovery },
-      { ...cacheOptions, ttlMs: Math.min(options.ttlMs, RECENT_MS), maxBytes: URGENT_CACHE_BYTES },
-    );
-    this.definitions = new LiveDefinitions(this, type => rules.set(type));
+    this.objects = this.newCache(this, options.ttlMs);
+    this.definitions = new LiveDefinitions(this.connect(), type => rules.set(type));
     this.watched = kindsToWatch(rules.widest).map(kind =>
       kind === SECRET
         ? new WatchedReleases(this)
@@ -84,14 +75,42 @@ export class Cluster implements InformerContext {
       for (const spelling of [kind, kind.toLowerCase()]) this.#byKind.set(`${group}/${spelling}`, watched);
       watched.store.onChange(change => {
         const changed = watched.targetOf(change);
-        if (changed) for (const cache of [this.objects, this.#urgentObjects]) cache.forget(changed.namespace, changed);
+        if (changed) for (const cache of this.#caches) cache.forget(changed.namespace, changed);
       });
     }
   }
 
+  /** The same cluster through a client of its own, whose requests wait for no others. */
+  connect(): WatchContext {
+    const { clock, budget, rules } = this;
+    const client = this.#newClient();
+    const [onHealth, waitForKind] = [this.onHealth.bind(this), this.waitForKind.bind(this)];
+    return { client, discovery: new Discovery(client), clock, budget, rules, onHealth, waitForKind };
+  }
+
+  #newClient(): KubeClient {
+    const client = this.createClient();
+    this.#clients.push(client);
+    return client;
+  }
+
+  /** A cache of owners, which forgets those that a watch sees change. */
+  newCache(api: Api, ttlMs: number, maxBytes?: number): CachedObjects {
+    const noKindAddedSince = (time: number): boolean => this.#crds.noneAddedSince(time);
+    const cache = new CachedObjects(api, {
+      ...this.options,
+      rules: this.rules.widest,
+      ttlMs,
+      maxBytes,
+      noKindAddedSince,
+    });
+    this.#caches.push(cache);
+    return cache;
+  }
+
   /** Runs the watches until the signal aborts. Without them a reader is just as right, but reads more. */
   async start(signal: AbortSignal): Promise<void> {
-    signal.addEventListener("abort", () => this.client.close());
+    signal.addEventListener("abort", () => this.#clients.forEach(client => client.close()));
     await Promise.all([
       this.definitions.start(signal),
       this.#crds.start(signal),
@@ -141,24 +160,14 @@ export class Cluster implements InformerContext {
     );
   }
 
-  /** The same for hiding an object, which waits for no other work, and for no Namespace whose watch is down. */
-  urgentReader(): Reader {
-    return new DecisionReader(this.definitions, this.clock.now() + this.options.timeoutMs, (query, deadline) => {
-      const watched = this.watchOf(query.target);
-      const setting = watched && SETTINGS_KINDS.includes(watched.kind) ? watched.lastKnown(query) : undefined;
-      if (setting?.status === "found") return setting;
-      return this.#fromWatch(query) ?? this.objects.peek(query) ?? this.#urgentObjects.get(query, deadline);
-    });
-  }
-
   /** An object that the watch lacks may be a moment old, so it is read. */
   #fromWatch(query: Query): Lookup | undefined {
     const watched = this.watchOf(query.target);
     // A fresher answer would take a list of the whole cluster.
     if (query.anyOfKind) return watched?.get(query);
-    if (!watched || query.freshness === "now") return undefined;
+    if (!watched) return undefined;
     const isOwner = !SETTINGS_KINDS.includes(watched.kind);
-    if (isOwner && (query.freshness === "recent" || this.options.ttlMs === 0)) return undefined;
+    if (!watchMayAnswer(query.freshness, isOwner ? "owner" : "setting", this.options.ttlMs)) return undefined;
     const lookup = watched.get(query);
     if (lookup?.status !== "found") return undefined;
     if (isOwner) this.options.onLookup?.("hit");

@@ -2,7 +2,7 @@ import type { Requester } from "../kube/client/client";
 import { listByName } from "../kube/client/list";
 import { collectionPath } from "../kube/client/paths";
 import { TIMED_OUT } from "../kube/client/reply";
-import { every, within } from "../kube/clock";
+import { every, untilAborted, within } from "../kube/clock";
 import { ByName } from "../kube/informer/by-name";
 import { CURRENT_MS, Informer, type InformerContext } from "../kube/informer/informer";
 import type { ClusterType } from "../lineage/rules";
@@ -126,6 +126,12 @@ export class LiveDefinitions {
     return current ?? (this.last ? { ...this.last, stale: true } : (failure ?? unreadable(TIMED_OUT)));
   }
 
+  /** Waits for the first copy. Gives nothing if the signal aborts before. */
+  first(signal: AbortSignal): Promise<Definitions | undefined> {
+    const arrived = new Promise<Definitions>(resolve => (this.last ? resolve(this.last) : this.onChange(resolve)));
+    return Promise.race([arrived, untilAborted(signal).then(() => undefined)]);
+  }
+
   /** The listener may also be called when nothing that it reads has changed. */
   onChange(listener: (definitions: Definitions) => void): void {
     this.#listeners.push(listener);
@@ -162,7 +168,7 @@ export class LiveDefinitions {
     const [began, before] = [this.#now(), this.#last];
     const source = { collection: { path: PATH, fields: VERSION_FIELDS }, parse: versionOf };
     // A later answer would prove nothing.
-    const { listing, items } = await listByName(this.context.client.urgent, source, { timeoutMs: PROVED_MS });
+    const { listing, items } = await listByName(this.context.client, source, { timeoutMs: PROVED_MS });
     if (listing.status === "failed" || this.#last !== before) return;
     if (!areSame(items, before?.versions)) this.#onSignOfChange();
     else if (began.changes === this.#proof.changes) this.#prove(began);
@@ -184,7 +190,7 @@ export class LiveDefinitions {
 
   #list(): Promise<Failure | undefined> {
     const began = this.#now();
-    const failure = listCopy(this.context.client.urgent).then(copy => {
+    const failure = listCopy(this.context.client).then(copy => {
       if (this.#listing?.began === began) this.#listing = undefined;
       if (copy.status === "failed") return copy;
       if (this.#prove(began)) this.#keep(copy);

@@ -13,7 +13,6 @@ import { metadataFields, specOf, toObject, type LineageObject } from "../object/
 import { Packing } from "../object/packing";
 import type { Fields } from "../object/prune-json";
 import { APPLICATIONS_GROUP } from "../visibility/definitions";
-import type { Requester } from "../kube/client/client";
 import { fetchObject } from "../kube/client/fetch-object";
 import { listAll, type Listing, type ListOptions, type Page } from "../kube/client/list";
 import { collectionPath, type Served } from "../kube/client/paths";
@@ -45,6 +44,11 @@ function specToKeep(kind: GroupKind, rules: Rules): KeptSpec | undefined {
   return isKind(kind, ARGOCD_APPLICATION) && readsParents(rules) ? APPLICATION_SPEC : undefined;
 }
 
+export interface WatchContext extends InformerContext {
+  readonly budget: MemoryBudget;
+  readonly rules: LiveRules;
+}
+
 export interface WatchedKindOptions extends Part {
   readonly kind: Resource;
   /** An object that is to be labelled keeps more than an owner: the labels to correct, and who wrote them. */
@@ -66,7 +70,6 @@ export interface Item {
 export interface ListQuery extends ListOptions {
   /** Absent for every namespace. */
   readonly namespace?: string;
-  readonly labelSelector?: string;
 }
 
 /** The objects of one kind, in a store that a watch keeps current. */
@@ -80,7 +83,7 @@ export class WatchedKind {
   readonly #spec: KeptSpec | undefined;
 
   constructor(
-    private readonly context: InformerContext & { readonly budget: MemoryBudget; readonly rules: LiveRules },
+    private readonly context: WatchContext,
     private readonly options: WatchedKindOptions,
   ) {
     const { kind, role, type, fieldSelector, labelSelector } = options;
@@ -143,19 +146,23 @@ export class WatchedKind {
     return { status: "found", resource, object, resourceVersion: stored.resourceVersion, origin: "store" };
   }
 
-  async fetch(client: Requester, { namespace, name }: ObjectName): Promise<Item | Missing | Failure> {
-    const api = { client, discovery: this.context.discovery };
-    const fetched = await fetchObject(api, namespace, { ...this.kind, name }, { fields: this.#fields });
+  /** Call after a patch of this copy. If the watch is down, the store would go on showing the labels from before. */
+  invalidate({ object: { namespace = "", name }, resourceVersion }: Item): void {
+    this.store.invalidate({ namespace, name }, resourceVersion);
+  }
+
+  async fetch({ namespace, name }: ObjectName): Promise<Item | Missing | Failure> {
+    const fetched = await fetchObject(this.context, namespace, { ...this.kind, name }, { fields: this.#fields });
     return fetched.status === "found" ? this.#toItem(fetched.resource, fetched.json) : fetched;
   }
 
   /** Lists from the API server, with a page at a time in memory. */
-  async list(client: Requester, query: ListQuery, visit: (item: Item) => void | Promise<void>): Promise<Listing> {
-    const { namespace, labelSelector, ...options } = query;
+  async list(query: ListQuery, visit: (item: Item) => void | Promise<void>): Promise<Listing> {
+    const { namespace, ...options } = query;
     const { version } = this.kind;
     const resource = version ? { ...this.kind, version } : this.informer.resource;
     if (!resource) return MISSING;
-    const { fieldSelector } = this.options;
+    const { fieldSelector, labelSelector } = this.options;
     const collection = {
       path: collectionPath(resource, namespace),
       fields: this.#fields,
@@ -165,7 +172,7 @@ export class WatchedKind {
     const onPage = async ({ items }: Page): Promise<void> => {
       for (const json of items) await visit(this.#toItem(resource, json));
     };
-    return listAll(client, collection, onPage, options);
+    return listAll(this.context.client, collection, onPage, options);
   }
 
   #toItem(resource: Served, json: unknown): Item {
@@ -216,8 +223,7 @@ export class WatchedKind {
 
   #nameIn(query: Query): ObjectName {
     if (!query.anyOfKind) return this.storedName(query);
-    for (const namespace of this.store.namespaces())
-      for (const name of this.store.namesIn(namespace)) return { namespace, name };
+    for (const name of this.store.names()) return name;
     return this.storedName(query);
   }
 

@@ -4,7 +4,7 @@ import type { Query } from "../lineage/reader";
 import type { GroupKind, Identity } from "../object/identity";
 import { SECRET } from "../object/kinds";
 import { HELM_STORAGE_PART } from "./secret-parts";
-import { WatchedKind } from "./watched-kind";
+import { WatchedKind, type WatchContext } from "./watched-kind";
 
 interface Revisions {
   readonly all: Set<number>;
@@ -16,7 +16,7 @@ export class WatchedReleases extends WatchedKind {
   /** By namespace and release, so that a lookup takes no longer where a tenant has many. */
   readonly #revisions = new Map<string, Revisions>();
 
-  constructor(context: ConstructorParameters<typeof WatchedKind>[0]) {
+  constructor(context: WatchContext) {
     super(context, { ...HELM_STORAGE_PART, labelSelector: CURRENT_REVISIONS, kind: SECRET, role: "owner" });
     this.store.onChange(change => this.#index(change));
   }

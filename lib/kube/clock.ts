@@ -39,6 +39,22 @@ export async function every(clock: Clock, ms: number, signal: AbortSignal, actio
   for (await sleep(clock, ms, signal); !signal.aborted; await sleep(clock, ms, signal)) await action();
 }
 
+const SLICE = 2000;
+
+/** Visits many items, and lets other work run after each slice of them. */
+export async function inSlices<T>(
+  clock: Clock,
+  items: Iterable<T>,
+  visit: (item: T) => unknown,
+  pauseMs = 0,
+): Promise<void> {
+  let count = 0;
+  for (const item of items) {
+    visit(item);
+    if (++count % SLICE === 0) await sleep(clock, pauseMs);
+  }
+}
+
 export const untilAborted = (signal: AbortSignal): Promise<void> =>
   new Promise(resolve => (signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve())));
 

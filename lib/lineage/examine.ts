@@ -4,8 +4,9 @@ import { isSame, keyOf, type Identity } from "../object/identity";
 import { DEFINITION } from "../object/kinds";
 import type { LineageObject } from "../object/object";
 import { hidden, verdictOf, type Verdict } from "../visibility/verdict";
-import { withFreshness, type Lookup, type Query, type Reader } from "./reader";
-import { changesRoot, findRoot, type Root } from "./roots";
+import { freshnessForRoot, freshnessForVerdict, withFreshness } from "./freshness";
+import type { Freshness, Lookup, Query, Reader } from "./reader";
+import { findRoot, type Root } from "./roots";
 import type { Rules } from "./rules";
 import { flatten, reaches, type Hop } from "./trace";
 import { walk } from "./walk";
@@ -83,11 +84,10 @@ async function findApplication(object: LineageObject, reader: Reader, rules: Rul
   return { outcome: "attributed", hops, application, inferred, others, verdict };
 }
 
-/** Only a copy of at most 2 s may show an object, or replace a root that repair has corrected. */
-const needsRecentCopies = ({ labels }: LineageObject, finding: Finding): boolean =>
-  finding.outcome === "attributed"
-    ? finding.verdict.visible
-    : finding.outcome === "unowned" && finding.root !== undefined && changesRoot(labels, finding.root);
+function freshnessFor({ labels }: LineageObject, finding: Finding): Freshness {
+  if (finding.outcome === "attributed") return freshnessForVerdict(finding.verdict.visible);
+  return finding.outcome === "unowned" ? freshnessForRoot(labels, finding.root) : "any";
+}
 
 class CountingReader implements Reader {
   oldCopies = 0;
@@ -109,7 +109,6 @@ class CountingReader implements Reader {
 export async function examine(object: LineageObject, reader: Reader, rules: Rules): Promise<Finding> {
   const counting = new CountingReader(reader);
   const finding = await findApplication(object, counting, rules);
-  return counting.oldCopies > 0 && needsRecentCopies(object, finding)
-    ? findApplication(object, withFreshness(reader, "recent"), rules)
-    : finding;
+  const freshness = counting.oldCopies > 0 ? freshnessFor(object, finding) : "any";
+  return freshness === "any" ? finding : findApplication(object, withFreshness(reader, freshness), rules);
 }

@@ -1,13 +1,14 @@
 import { isKind, type StringMap } from "../object/identity";
 import { POD } from "../object/kinds";
-import { isInheritedLabel, MARKER, TENANT_RESOURCE } from "../object/labels";
+import { MARKER, TENANT_RESOURCE } from "../object/labels";
 import type { LineageObject } from "../object/object";
 import { examine, unknown, type Finding, type Unknown } from "./examine";
+import { FRESHNESS_TO_HIDE_AT_UPDATE, freshnessForInherited, withFreshness } from "./freshness";
 import { inherit } from "./inherit";
 import { ADVICE, describe, describeFailure, toWarning } from "./messages";
 import { HIDE, NO_CHANGE, overruledLabels, planFor, planLabels, type Plan } from "./plan";
 import { withInherited } from "./plan-inherited";
-import { withFreshness, type Reader } from "./reader";
+import type { Reader } from "./reader";
 import type { Mode, Rules } from "./rules";
 import { planScheduling } from "./scheduling";
 import {
@@ -81,7 +82,7 @@ export async function planAdmission(write: Write, reader: Reader, rules: Rules):
 
   const alreadyLabelled = skipWrite(object, oldLabels);
   if (oldLabels && alreadyLabelled) {
-    if (alreadyLabelled === "settled" && mayExpose(object, oldLabels)) return planHiding(object, reader, rules);
+    if (alreadyLabelled === "settled" && mayExpose(object, oldLabels)) return planExposingUpdate(object, reader, rules);
     return skipped(alreadyLabelled);
   }
 
@@ -101,17 +102,18 @@ const hides = (finding: Finding): boolean =>
   finding.outcome === "attributed" && !finding.inferred && !finding.verdict.visible;
 
 /** An update may not show what its definition hides, even until repair comes. Nothing else of it is touched. */
-async function planHiding(object: LineageObject, reader: Reader, rules: Rules): Promise<Admission> {
+async function planExposingUpdate(object: LineageObject, reader: Reader, rules: Rules): Promise<Admission> {
   const namespace = await readNamespace(object, reader, rules);
   if (namespace.status === "failed" || namespace.skip || namespace.mode !== "enforce") return skipped("settled");
   const first = await examine(object, reader, rules);
-  // Repair's own patch comes this way, and an old copy must not undo it. It decides only if no newer one can be read.
-  const recent = hides(first) ? await examine(object, withFreshness(reader, "recent"), rules) : first;
+  // Repair's own patch comes this way. The old copy decides only if no newer one can be read.
+  const recent = hides(first)
+    ? await examine(object, withFreshness(reader, FRESHNESS_TO_HIDE_AT_UPDATE), rules)
+    : first;
   const finding = recent.outcome === "unknown" ? first : recent;
   return { finding, plan: hides(finding) ? planFor(object, HIDE) : NO_CHANGE, warnings: [] };
 }
 
-/** An old copy must not undo what repair has corrected, so an update's labels only change on recent ones. */
 async function planInherited(
   { object, oldLabels }: Write,
   { finding, plan }: Admission,
@@ -122,8 +124,9 @@ async function planInherited(
   const first = withInherited(plan, object, await inherit(object, finding, reader, rules), rules);
   if (rules.inherited.length === 0) return first;
   const changed = [...overruledLabels(object, first), ...(oldLabels ? Object.keys(first.labels) : [])];
-  if (!changed.some(isInheritedLabel)) return first;
-  const recent = withFreshness(reader, "recent");
+  const freshness = freshnessForInherited(changed);
+  if (freshness === "any") return first;
+  const recent = withFreshness(reader, freshness);
   return withInherited(plan, object, await inherit(object, await examine(object, recent, rules), recent, rules), rules);
 }
 

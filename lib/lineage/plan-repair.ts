@@ -1,23 +1,14 @@
 // Lineage corrects what lineage wrote, and reports what others wrote.
-import { equals } from "ramda";
-import { isSame } from "../object/identity";
-import {
-  APPLICATION_LABELS,
-  applicationLabels,
-  labelledApplication,
-  MARKER,
-  ROOT_LABELS,
-  TENANT_RESOURCE,
-} from "../object/labels";
+import { pickBy } from "ramda";
+import { APPLICATION_LABELS, applicationLabels, MARKER, ROOT_LABELS, TENANT_RESOURCE } from "../object/labels";
 import { isForeign, type LineageObject } from "../object/object";
-import { hidden, verdictOf, type Verdict } from "../visibility/verdict";
+import type { Verdict } from "../visibility/verdict";
 import { DEFINITIONS, examine, unknown, type Attributed, type Finding, type Unowned } from "./examine";
 import { inherit, type Inheritance } from "./inherit";
 import {
   cozystackLabels,
   disagreements,
   HIDE,
-  isEmpty,
   NO_CHANGE,
   overruledLabels,
   planFor,
@@ -25,10 +16,11 @@ import {
   planRoot,
   type Plan,
 } from "./plan";
+import { isShown, verdictOnShown } from "./plan-hiding";
 import { withInherited } from "./plan-inherited";
-import { withFreshness, type Reader } from "./reader";
+import type { Reader } from "./reader";
 import type { Rules } from "./rules";
-import { namespaceOf, readNamespace, skipObject, type Skipped } from "./scope";
+import { namespaceOf, readNamespace, skipObject, TERMINATING, type Skipped } from "./scope";
 
 /** What repair writes on a stored object, and what it only reports. */
 export interface RepairPlan {
@@ -45,11 +37,8 @@ export interface RepairPlan {
 
 const leaveAlone = (finding: RepairPlan["finding"]): RepairPlan => ({ finding, plan: NO_CHANGE, drift: [] });
 
-/** The part of a plan that hides a visible object, if it has one. */
-export const hidingPart = (object: LineageObject, plan: Plan): Plan =>
-  object.labels[TENANT_RESOURCE] === "true" && plan.labels[TENANT_RESOURCE] === "false"
-    ? planFor(object, HIDE)
-    : NO_CHANGE;
+export const hidesObject = (object: LineageObject, { labels }: Plan): boolean =>
+  isShown(object) && labels[TENANT_RESOURCE] === "false";
 
 /** The labels of an application or a root that a plan gives another value. */
 export const correctedLabels = (object: LineageObject, plan: Plan): string[] =>
@@ -69,69 +58,50 @@ function labelsOfIndirect(object: LineageObject, finding: Attributed | Unowned):
   return object.labels[MARKER] === undefined ? planLabels(object, finding) : NO_CHANGE;
 }
 
-/** No owner vouches for the object, so it stays visible only while the application in its labels would show it. */
-async function planIndirect(
-  object: LineageObject,
-  finding: Attributed | Unowned,
-  reader: Reader,
-  rules: Rules,
-): Promise<RepairPlan> {
-  const plan = labelsOfIndirect(object, finding);
-  const shownByLineage = object.labels[TENANT_RESOURCE] === "true" && !isForeign(object, TENANT_RESOURCE);
-  if (!shownByLineage || !rules.roots.has("cozystack")) return { finding, plan, drift: [] };
+/** A full value is added only with its label, so that an object with no room for it is not patched for ever. */
+const withoutLoneAnnotations = (object: LineageObject, plan: Plan): Plan => ({
+  ...plan,
+  annotations: pickBy(
+    (value, key) => value === null || key in plan.labels || key in object.annotations,
+    plan.annotations,
+  ),
+});
 
+async function planAllLabels(object: LineageObject, reader: Reader, rules: Rules): Promise<RepairPlan> {
+  const finding = await examine(object, reader, rules);
+  if (finding.outcome === "unknown") return leaveAlone(finding);
+  const labelling =
+    finding.outcome === "attributed" && !finding.inferred
+      ? planDirect(object, finding)
+      : { finding, plan: withoutLoneAnnotations(object, labelsOfIndirect(object, finding)), drift: [] };
+  const inheritance = await inherit(object, finding, reader, rules);
+  return { ...labelling, plan: withInherited(labelling.plan, object, inheritance, rules), inheritance };
+}
+
+/** For a shown object whose owners give no verdict. */
+async function withHiding(object: LineageObject, repair: RepairPlan, reader: Reader): Promise<RepairPlan> {
+  const { finding, plan } = repair;
   const definitions = await reader.definitions();
-  if (definitions.status === "failed") return leaveAlone(unknown(DEFINITIONS, definitions, finding.hops));
-  const application = labelledApplication(object.labels);
-  const verdict = application ? verdictOf(object, application, definitions) : hidden("its labels name no application");
-  return {
-    finding,
-    plan: verdict.visible ? plan : { ...plan, labels: { ...plan.labels, ...HIDE } },
-    drift: [],
-    verdict,
-  };
+  if (definitions.status === "failed")
+    return isForeign(object, TENANT_RESOURCE) || finding.outcome === "unknown"
+      ? repair
+      : leaveAlone(unknown(DEFINITIONS, definitions, "hops" in finding ? finding.hops : []));
+  const verdict = verdictOnShown(object, finding, definitions);
+  const hides = verdict?.visible === false;
+  return { ...repair, verdict, plan: hides ? { ...plan, labels: { ...plan.labels, ...HIDE } } : plan };
 }
 
 export async function planRepair(object: LineageObject, reader: Reader, rules: Rules): Promise<RepairPlan> {
-  const skip = object.terminating ? "terminating" : skipObject(object, rules);
+  const mayHide = isShown(object) && rules.roots.has("cozystack");
+  const skip = skipObject(object, rules);
   if (skip) return leaveAlone({ outcome: "skipped", skip });
+  if (object.terminating && !mayHide) return leaveAlone(TERMINATING);
 
   const namespace = await readNamespace(object, reader, rules);
   if (namespace.status === "failed") return leaveAlone(unknown(namespaceOf(object), namespace));
   if (namespace.skip) return leaveAlone({ outcome: "skipped", skip: namespace.skip });
 
-  const finding = await examine(object, reader, rules);
-  if (finding.outcome === "unknown") return leaveAlone(finding);
-  const direct = finding.outcome === "attributed" && !finding.inferred;
-  const labelling = direct ? planDirect(object, finding) : await planIndirect(object, finding, reader, rules);
-  if (labelling.finding.outcome === "unknown") return labelling;
-  const inheritance = await inherit(object, finding, reader, rules);
-  const result = { ...labelling, plan: withInherited(labelling.plan, object, inheritance, rules), inheritance };
+  const labelling = object.terminating ? leaveAlone(TERMINATING) : await planAllLabels(object, reader, rules);
+  const result = mayHide && !labelling.verdict ? await withHiding(object, labelling, reader) : labelling;
   return namespace.mode === "shadow" ? { ...result, shadow: true } : result;
-}
-
-/** The labels that admission wrote and the copies of the owners name the same application, so a read would add nothing. */
-function onlyRevokes(object: LineageObject, { finding, plan }: RepairPlan): boolean {
-  const labelled = labelledApplication(object.labels);
-  const agrees = finding.outcome === "attributed" && labelled !== undefined && isSame(labelled, finding.application);
-  return agrees && !finding.inferred && !plan.removedLabels && equals(plan.labels, HIDE);
-}
-
-/**
- * Makes a plan from cached copies again, before it is written. Admission may have had newer copies of the owners, so
- * one that overrules a label takes fresh ones. If those cannot be read, only the hiding is kept: that is never put off.
- */
-export async function confirmRepair(
-  object: LineageObject,
-  first: RepairPlan,
-  reader: Reader,
-  rules: Rules,
-): Promise<RepairPlan> {
-  if (first.shadow || isEmpty(first.plan) || onlyRevokes(object, first)) return first;
-  const freshness = correctedLabels(object, first.plan).length > 0 ? "now" : "recent";
-  const overrules = overruledLabels(object, first.plan).length > 0;
-  const second = await planRepair(object, overrules ? withFreshness(reader, freshness) : reader, rules);
-  return second.finding.outcome === "unknown"
-    ? { ...second, plan: hidingPart(object, first.plan), verdict: first.verdict }
-    : second;
 }

@@ -50,9 +50,3 @@ export interface Reader {
   get(query: Query): Promise<Lookup>;
   definitions(): Promise<Definitions | Failure>;
 }
-
-/** A reader that gives no copy older than `freshness`. */
-export const withFreshness = (reader: Reader, freshness: Exclude<Freshness, "any">): Reader => ({
-  get: query => reader.get(query.freshness === "now" ? query : { ...query, freshness }),
-  definitions: () => reader.definitions(),
-});

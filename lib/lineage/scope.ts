@@ -24,6 +24,8 @@ export interface Skipped {
   readonly skip: Skip;
 }
 
+export const TERMINATING: Skipped = { outcome: "skipped", skip: "terminating" };
+
 /** What keeps both admission and repair away from an object, as far as no lookup is needed. */
 export function skipObject(object: LineageObject, rules: Rules): Skip | undefined {
   if (object.namespace === undefined || isIgnored(object.namespace, rules)) return "ignored-namespace";

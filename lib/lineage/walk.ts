@@ -1,6 +1,7 @@
 import { failure } from "../object/failure";
 import { keyOf, type Identity } from "../object/identity";
 import type { LineageObject } from "../object/object";
+import { freshnessToStopAt } from "./freshness";
 import { isHelmStorage } from "./helm-storage";
 import { claimedApplication, isProven } from "./links/application";
 import { capkLink } from "./links/capk";
@@ -22,15 +23,6 @@ const CLUSTER_SCOPED = "it is not in a namespace";
 const ended = ({ arrival }: Hop): boolean => arrival.status === "missing" || arrival.status === "refused";
 
 const applies = ({ link, arrival }: Hop): boolean => link !== "application" && arrival.status !== "refused";
-
-/** How fresh a copy must be before the walk may stop at it; nothing where it leads on. */
-function freshnessToTrust(arrival: Arrival, watched = false): Freshness | undefined {
-  // The object may have been replaced since the copy was taken.
-  if (arrival.status === "refused") return "now";
-  // Controllers adopt objects just after creating them, so an old copy of a dead end proves little.
-  const deadEnd = arrival.status === "followed" && arrival.hops.every(hop => hop.inferred || ended(hop));
-  return deadEnd && !watched ? "recent" : undefined;
-}
 
 const mayInfer = (object: LineageObject): boolean => object.namespace !== undefined && !isHelmStorage(object);
 
@@ -104,8 +96,9 @@ class Walk {
     const lookup = await this.#read(edge, "any");
     const visitsBefore = this.#visits.size;
     const arrival = await this.#enter(link, edge, lookup, depth);
-    const freshness = lookup.status === "found" && lookup.reused && freshnessToTrust(arrival, lookup.watched);
-    if (!freshness) return arrival;
+    if (lookup.status !== "found" || !lookup.reused) return arrival;
+    const freshness = freshnessToStopAt(arrival, lookup.watched ?? false);
+    if (freshness === "any") return arrival;
 
     const again = await this.#read(edge, freshness);
     if (again.status === "found" && JSON.stringify(again.object) === JSON.stringify(lookup.object)) return arrival;

@@ -73,6 +73,20 @@ export const ALERTS = [
     "The ApplicationDefinitions cannot be read, so tenant access is neither granted nor revoked. Run pepr-lineage doctor.",
   ),
   alert(
+    "HidingFailing",
+    "critical",
+    "2m",
+    "max(pepr_lineage_hiding_failures) > 0",
+    "A tenant may still read an object that its definition no longer shows. Run pepr-lineage doctor.",
+  ),
+  alert(
+    "WatchFailing",
+    "critical",
+    "5m",
+    'max by (kind) (pepr_lineage_failing_watches{job="pepr-lineage-watcher"}) > 0',
+    "The watcher cannot list or watch {{ $labels.kind }} objects, so it repairs and hides late or never. Run pepr-lineage doctor.",
+  ),
+  alert(
     "RepairFailing",
     "warning",
     "15m",

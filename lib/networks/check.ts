@@ -68,7 +68,7 @@ export async function checkNetworks(
       {
         reference,
         belongsIn,
-        message: `${network} is out of the launcher Pod's reach: create it in namespace ${belongsIn} and refer to it there`,
+        message: `${network} is out of the launcher Pod's reach if Multus isolates namespaces: create it in namespace ${belongsIn} and refer to it there`,
       },
     ];
   });

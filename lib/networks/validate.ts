@@ -1,5 +1,5 @@
 import type { Reader } from "../lineage/reader";
-import { toWarning } from "../lineage/messages";
+import { describe, toWarning } from "../lineage/messages";
 import { checkNetworks, type NetworkUser } from "./check";
 
 export interface NetworkSettings {
@@ -14,7 +14,7 @@ export interface Validation {
 
 /** Decides a CREATE, or an UPDATE from `oldSpec`. */
 export async function validateNetworks(
-  user: NetworkUser,
+  user: NetworkUser & { readonly name: string },
   oldSpec: unknown,
   reader: Reader,
   policy: NetworkSettings,
@@ -24,7 +24,7 @@ export async function validateNetworks(
   const messages = [
     ...offences.map(({ message }) => message),
     ...(unchecked ? [`networks not checked: ${unchecked}`] : []),
-  ].map(toWarning);
+  ].map(message => toWarning(`${describe(user)}: ${message}`));
   if (policy.networkCheck === "warn" || unchecked || offences.length === 0) return { allowed: true, messages };
 
   // An object that already offends must stay editable, if only to remove its finalizers.

@@ -2,14 +2,14 @@ import type { kind } from "kubernetes-fluent-client";
 import { decoder, textOrEmpty, unchecked, type ShapeOf } from "./decode";
 import type { StringMap } from "./identity";
 import { isRecord } from "./json";
-import { APPLICATION_LABELS, TENANT_RESOURCE } from "./labels";
+import { COZYSTACK_LABELS, MARKER, TENANT_RESOURCE } from "./labels";
 import { allOf, type Fields } from "./prune-json";
 
 /** The name under which repair writes. */
 export const FIELD_MANAGER = "pepr-lineage";
 
 /** The labels whose repair depends on who wrote them. */
-const TRACKED = [...APPLICATION_LABELS, TENANT_RESOURCE];
+const TRACKED = COZYSTACK_LABELS;
 const NONE: StringMap = {};
 
 const decodeEntries = decoder([{ manager: textOrEmpty, fieldsV1: unchecked }] satisfies ShapeOf<
@@ -35,6 +35,8 @@ export function toLabelManagers(managedFields: unknown): StringMap | undefined {
     const labels = decodeLabels(fieldsV1)["f:metadata"]["f:labels"];
     if (manager === FIELD_MANAGER || !isRecord(labels)) continue;
     for (const key of TRACKED) if (`f:${key}` in labels) managers = { [key]: manager, ...managers };
+    // Whether one writer holds both tells a copy of our labels from a client's own.
+    if (`f:${MARKER}` in labels && managers[TENANT_RESOURCE] === manager) managers = { ...managers, [MARKER]: manager };
   }
   return managers;
 }

@@ -2,7 +2,7 @@ import type { Cluster } from "../cluster/cluster";
 import { isKind } from "../object/identity";
 import { NAMESPACE } from "../object/kinds";
 import { getOrAdd } from "../object/maps";
-import { changedKinds, indexDefinitions } from "../visibility/definitions";
+import { changedKinds, definitionOf, indexDefinitions } from "../visibility/definitions";
 import { DEPENDENCY } from "./dependencies";
 
 export const EVERY_NAMESPACE = "";
@@ -26,9 +26,9 @@ export class Changes {
     let known = indexDefinitions([]);
     definitions.onChange(latest => {
       for (const kind of changedKinds(known, latest)) {
-        this.#add(EVERY_NAMESPACE, DEPENDENCY.selectors(kind));
-        if (known.byKind.get(kind)?.prefix !== latest.byKind.get(kind)?.prefix)
-          this.#add(EVERY_NAMESPACE, DEPENDENCY.prefix(kind));
+        this.#add(EVERY_NAMESPACE, DEPENDENCY.selectors(kind.kind));
+        if (definitionOf(kind, known)?.prefix !== definitionOf(kind, latest)?.prefix)
+          this.#add(EVERY_NAMESPACE, DEPENDENCY.prefix(kind.kind));
       }
       known = latest;
     });

@@ -4,7 +4,7 @@ import type { Skipped } from "../lineage/scope";
 import { Counts, getOrAdd } from "../object/maps";
 import type { Sample } from "../runtime/metrics";
 import { dependsOnAny, EVERYTHING } from "./dependencies";
-import { namespaceOf, type Key } from "./key";
+import { namespaceOfKey, type Key } from "../reconcile/key";
 
 export interface LastWalk {
   readonly kind: string;
@@ -47,7 +47,7 @@ export class LastWalks {
   }
 
   get(key: Key): LastWalk | undefined {
-    return this.#byNamespace.get(namespaceOf(key))?.walks.get(key);
+    return this.#byNamespace.get(namespaceOfKey(key))?.walks.get(key);
   }
 
   /** Until the walk has ended, any change may be one that it has just missed. */
@@ -62,7 +62,7 @@ export class LastWalks {
   }
 
   set(key: Key, walk: LastWalk): void {
-    const here = getOrAdd(this.#byNamespace, namespaceOf(key), () => ({
+    const here = getOrAdd(this.#byNamespace, namespaceOfKey(key), () => ({
       walks: new Map<Key, LastWalk>(),
       latest: walk,
     }));
@@ -74,19 +74,20 @@ export class LastWalks {
   }
 
   delete(key: Key): void {
-    const walks = this.#byNamespace.get(namespaceOf(key))?.walks;
+    const walks = this.#byNamespace.get(namespaceOfKey(key))?.walks;
     this.#count(walks?.get(key), -1);
-    if (walks?.delete(key) && walks.size === 0) this.#byNamespace.delete(namespaceOf(key));
+    if (walks?.delete(key) && walks.size === 0) this.#byNamespace.delete(namespaceOfKey(key));
   }
 
   namespaces(): Iterable<string> {
     return this.#byNamespace.keys();
   }
 
-  /** Gives each key of the namespace, and whether its walk depends on one of the changes. */
-  *scan(namespace: string, changed: ReadonlySet<string>): Iterable<readonly [Key, boolean]> {
-    for (const [key, { dependencies }] of this.#byNamespace.get(namespace)?.walks ?? [])
-      yield [key, dependsOnAny(dependencies, changed)];
+  /** Gives each key of these namespaces, and whether its walk depends on one of the changes. */
+  *scan(namespaces: Iterable<string>, changed: ReadonlySet<string>): Iterable<readonly [Key, boolean]> {
+    for (const namespace of namespaces)
+      for (const [key, { dependencies }] of this.#byNamespace.get(namespace)?.walks ?? [])
+        yield [key, dependsOnAny(dependencies, changed)];
   }
 
   /** How many objects of a kind have each root. */

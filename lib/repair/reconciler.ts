@@ -1,200 +1,179 @@
+import { dissoc, mapObjIndexed } from "ramda";
 import type { Item, WatchedKind } from "../cluster/watched-kind";
-import { afterFailure } from "../kube/backoff";
-import { isRefusal } from "../kube/client/reply";
-import type { ObjectName } from "../kube/informer/store";
+import type { HidingController } from "../hiding/controller";
 import { STALE_DEFINITIONS } from "../lineage/examine";
-import { isEmpty } from "../lineage/plan";
-import { confirmRepair, hidingPart, planRepair, type RepairPlan } from "../lineage/plan-repair";
-import { withFreshness, type Reader } from "../lineage/reader";
+import { freshnessToOverrule, withFreshness } from "../lineage/freshness";
+import { isEmpty, overruledLabels, type Plan } from "../lineage/plan";
+import { hidesObject, planRepair, type RepairPlan } from "../lineage/plan-repair";
+import type { Reader } from "../lineage/reader";
 import { failure, type Failure } from "../object/failure";
-import { keyOf, type GroupKind } from "../object/identity";
+import { isKind, type GroupKind } from "../object/identity";
 import { messageOf } from "../object/json";
-import { toLabelValue } from "../object/label-value";
+import { SELECTED_KINDS } from "../object/kinds";
 import { TENANT_RESOURCE } from "../object/labels";
 import type { LineageObject } from "../object/object";
+import { targetOf, type Key } from "../reconcile/key";
+import type { Reporter } from "../reconcile/reporter";
+import { DONE, failedAt, type Result } from "../reconcile/work-queue";
+import { UNDONE, type Writer, type Written } from "../reconcile/writer";
 import type { Context } from "../runtime/context";
-import { retryDelay } from "./backoff";
-import type { Blocker } from "./blocked";
-import { ConflictBackoff } from "./conflict-backoff";
-import type { Key } from "./key";
+import { Conflicts } from "./conflicts";
 import { rootOf, type LastWalks } from "./last-walks";
-import type { Reporter } from "./reporter";
+import { lookAgainAfter } from "./late-owners";
 import { StoreReader } from "./store-reader";
-import type { Writer } from "./writer";
 
-export type Reconciled =
-  | { readonly status: "done" }
-  | { readonly status: "again"; readonly afterMs: number }
-  /** What stops it most likely stops others, so it waits with them. */
-  | { readonly status: "blocked"; readonly blocker: Blocker }
-  | { readonly status: "waiting"; readonly listOf: WatchedKind };
-
-const DONE = { status: "done" } as const;
 /** The object has changed since its copy was taken. */
 const OUTDATED = { status: "outdated" } as const;
+const KEEPS_CHANGING = failure("server", "it changed again before the patch arrived");
 
-const again = (afterMs: number | undefined): Reconciled =>
-  afterMs === undefined ? DONE : { status: "again", afterMs };
-
-const blocked = (verb: "get" | "patch", { group, kind }: GroupKind, cause: Failure): Reconciled => ({
-  status: "blocked",
-  blocker: { request: `${verb} ${kind}.${group}`, refused: isRefusal(cause) },
-});
-
-/** What an object's labels should say. */
-function goalOf({ finding, verdict, inheritance }: RepairPlan): string {
-  const top = finding.outcome === "attributed" ? finding.application : finding.outcome === "unowned" && finding.root;
-  const inherited = inheritance?.values.map(({ value }) => value) ?? [];
-  return [top ? toLabelValue(keyOf(top)) : "", verdict?.visible, ...inherited].join(" ");
+export interface ReconcilerOptions {
+  readonly writer: Writer;
+  readonly reporter: Reporter;
+  readonly walks: LastWalks;
+  readonly hiding: Pick<HidingController, "check">;
 }
 
-/** One object to reconcile. */
-export interface RepairTask extends ObjectName {
-  readonly source: WatchedKind;
-  /** Absent if the object was listed because the store has no room for it. */
-  readonly key?: Key;
-  readonly attempt: number;
-  /**
-   * `urgent`: it may have to be hidden, so it waits for no list and no other request.
-   * `revocation`: the same after a definition's change, when no store may decide that it stays visible.
-   */
-  readonly path: "usual" | "urgent" | "revocation";
-}
+/** `awaitsList`: it has not been walked yet. */
+export type Reconciled = Result & { readonly awaitsList?: true };
 
 /** Plans the repair of one object, and writes it. */
 export class Reconciler {
-  readonly #conflicts: ConflictBackoff;
+  readonly conflicts: Conflicts;
 
   constructor(
     private readonly context: Context,
-    private readonly writer: Writer,
-    private readonly reporter: Reporter,
-    private readonly walks: LastWalks,
+    private readonly options: ReconcilerOptions,
   ) {
-    this.#conflicts = new ConflictBackoff(context.clock);
+    this.conflicts = new Conflicts(context.clock);
   }
 
   /** Reads the object if there is no copy, or if that proves outdated. It never rejects. */
-  async reconcile(task: RepairTask, copy: Item | undefined): Promise<Reconciled> {
-    const { source, namespace, name, attempt, path } = task;
-    const { client } = this.context.cluster;
-    const subject = { ...source.kind, namespace, name };
+  async reconcile(watch: WatchedKind, key: Key, copy: Item | undefined): Promise<Reconciled> {
+    const target = targetOf(key);
+    const subject = { ...watch.kind, ...target };
     try {
-      const first = copy ? await this.#repair(task, copy) : OUTDATED;
+      const first = copy ? await this.#repair(watch, key, copy) : OUTDATED;
       if (first.status !== "outdated") return first;
 
       // Its newer version may differ only in what lineage ignores, and then no event brings it back.
-      const current = await source.fetch(path === "usual" ? client : client.urgent, task);
+      const current = await watch.fetch(target);
       if (current.status === "missing") return DONE;
-      if (current.status === "failed") {
-        this.reporter.failed(subject, current);
-        return blocked("get", source.kind, current);
-      }
+      if (current.status === "failed") return this.#failed(subject, "get", subject, current);
       // A successor under the same name, which may be of another type, comes with an event of its own.
       if (copy && current.object.uid !== copy.object.uid) return DONE;
-      const second = await this.#repair(task, current);
-      return second.status === "outdated" ? again(afterFailure(attempt)) : second;
+      const second = await this.#repair(watch, key, current);
+      return second.status === "outdated" ? failedAt(target.namespace, "conflict", KEEPS_CHANGING) : second;
     } catch (error) {
-      this.reporter.failed(subject, failure("internal", messageOf(error)));
-      return again(afterFailure(attempt));
+      return this.#failed(subject, "repair", subject, failure("internal", messageOf(error)));
     }
   }
 
-  async #repair(task: RepairTask, item: Item): Promise<Reconciled | typeof OUTDATED> {
+  #failed(object: Parameters<Reporter["failed"]>[0], verb: string, { group, kind }: GroupKind, cause: Failure): Result {
+    this.options.reporter.failed(object, cause);
+    // A terminal error: a chain that is too long will be no shorter in a second.
+    return cause.cause === "limit" ? DONE : failedAt(object.namespace ?? "", `${verb} ${kind}.${group}`, cause);
+  }
+
+  async #repair(watch: WatchedKind, key: Key, item: Item): Promise<Reconciled | typeof OUTDATED> {
     const { cluster, clock } = this.context;
-    const rules = cluster.rules.current;
-    const { key, source, attempt, path } = task;
+    const { walks, reporter } = this.options;
     const { object } = item;
-    const wasDrifted = key !== undefined && this.walks.get(key)?.drifted === true;
-    if (key && source.store.get(task)) this.walks.begin(key, object.kind);
-    const stores = new StoreReader(cluster, this.#reader(task), path === "usual" ? "wait" : "read");
-    const first = await planRepair(object, stores, rules);
+    const name = { namespace: object.namespace ?? "", name: object.name };
+    const wasDrifted = walks.get(key)?.drifted === true;
+    if (watch.store.get(name)) walks.begin(key, object.kind);
+    const stores = new StoreReader(cluster, this.#reader());
+    const first = await planRepair(object, stores, cluster.rules.current);
     if (stores.awaited) {
-      if (key) this.walks.abandon(key);
-      return { status: "waiting", listOf: stores.awaited };
+      walks.abandon(key);
+      return { status: "failed", cause: `list ${stores.awaited.kind.kind}`, awaitsList: true };
     }
-    const result = await this.#confirm(task, object, first);
+    const repair = await this.#confirm(item, first);
 
-    const { finding } = result;
-    const drifted = finding.outcome === "unknown" ? wasDrifted : result.drift.length > 0;
-    const dependencies = stores.dependencies(source.kind, object, first.finding);
-    const stored = source.store.get(task);
-    if (key && stored) this.walks.set(key, { kind: object.kind, dependencies, root: rootOf(finding), drifted });
-    if (drifted && !wasDrifted) this.reporter.drifted(item, result);
+    const { finding } = repair;
+    const drifted = finding.outcome === "unknown" ? wasDrifted : repair.drift.length > 0;
+    const dependencies = stores.dependencies(watch.kind, object, first.finding);
+    const stored = watch.store.get(name);
+    if (stored) walks.set(key, { kind: object.kind, dependencies, root: rootOf(finding), drifted });
+    if (drifted && !wasDrifted) reporter.drifted(item, repair);
     this.context.logBrokenSelectors(finding);
-    const unread = finding.outcome === "unknown" ? finding : result.inheritance?.unread;
-    if (unread) this.reporter.failed(object, unread.failure);
-    if (finding.outcome !== "unknown") this.#conflicts.observe(object.uid ?? "", () => goalOf(result));
 
-    const written = isEmpty(result.plan) ? DONE : await this.#write(task, item, result);
+    const written = finding.outcome === "unknown" ? DONE : await this.#write(watch, key, item, repair);
     if (written.status !== "done") return written;
-    // A chain that is too long will be no shorter in a second.
-    if (unread && unread.failure.cause !== "limit") return blocked("get", unread.subject, unread.failure);
+    const unread = finding.outcome === "unknown" ? finding : repair.inheritance?.unread;
+    if (unread) return this.#failed(object, "get", unread.subject, unread.failure);
     if (finding.outcome !== "unowned" || stores.allWatched || !stored) return DONE;
-    return again(retryDelay(finding, attempt, clock.date() - stored.changedAt * 1000));
+    const afterMs = lookAgainAfter(finding, clock.date() - stored.changedAt * 1000);
+    return afterMs === undefined ? DONE : { status: "requeue", afterMs };
   }
 
-  #confirm(task: RepairTask, object: LineageObject, first: RepairPlan): Promise<RepairPlan> {
-    const rules = this.context.cluster.rules.current;
-    const staysVisible = first.finding.outcome !== "unknown" && isEmpty(hidingPart(object, first.plan));
-    return task.path === "revocation" && staysVisible && object.labels[TENANT_RESOURCE] === "true"
-      ? planRepair(object, withFreshness(this.#reader(task), "now"), rules)
-      : confirmRepair(object, first, this.#reader(task), rules);
-  }
-
-  async #write(task: RepairTask, item: Item, result: RepairPlan): Promise<Reconciled | typeof OUTDATED> {
-    const { source, attempt } = task;
+  /** A plan from the stores that changes something is made again, with copies that are fresh enough for that change. */
+  async #confirm(item: Item, first: RepairPlan): Promise<RepairPlan> {
     const { object } = item;
-    if (result.shadow || this.context.settings.repair === "report") {
-      this.reporter.wouldPatch(item, result);
+    const rest = this.#leaveHiding(item, first);
+    if (first.shadow || isEmpty(rest.plan)) return rest;
+    const reader = withFreshness(this.#reader(), freshnessToOverrule(overruledLabels(object, rest.plan)));
+    return this.#leaveHiding(item, await planRepair(object, reader, this.context.cluster.rules.current));
+  }
+
+  /** Hiding is a patch of its own, so that no other label can get it refused. */
+  #leaveHiding(item: Item, repair: RepairPlan): RepairPlan {
+    if (!hidesObject(item.object, repair.plan) || !canBeShown(item.object)) return repair;
+    this.options.hiding.check(item);
+    return { ...repair, plan: { ...repair.plan, labels: dissoc(TENANT_RESOURCE, repair.plan.labels) } };
+  }
+
+  async #write(watch: WatchedKind, key: Key, item: Item, repair: RepairPlan): Promise<Result | typeof OUTDATED> {
+    const { reporter } = this.options;
+    const { object } = item;
+    const pauseMs = this.conflicts.pause(key, object, repair);
+    if (isEmpty(repair.plan)) return DONE;
+    if (repair.shadow || this.context.settings.repair === "report") {
+      reporter.wouldPatch(item, repair);
       return DONE;
     }
-    const pauseMs = this.#conflicts.pause(object.uid ?? "");
-    const hiding = hidingPart(object, result.plan);
-    // Hiding is never put off.
-    const plan = pauseMs > 0 ? hiding : result.plan;
-    if (isEmpty(plan)) {
+    if (pauseMs > 0) {
       // A stored copy may only look as if the repair had been undone.
       if (item.origin === "store") return OUTDATED;
-      this.reporter.contested(item, result, pauseMs);
-      return again(pauseMs);
+      reporter.contested(item, repair.plan, `The next repair waits ${Math.ceil(pauseMs / 1000)} s`);
+      return { status: "requeue", afterMs: pauseMs };
     }
 
-    const storedVersion = source.store.get(task)?.resourceVersion;
-    const written = await this.writer.patch(item, plan, isEmpty(hiding) ? "label" : "hide");
-    if (written.status === "failed") {
-      this.reporter.failed(object, written);
-      return isEmpty(hiding) ? blocked("patch", object, written) : again(afterFailure(attempt));
-    }
+    const storedVersion = watch.store.get(targetOf(key))?.resourceVersion;
+    const written = await this.#patch(item, repair.plan);
+    if (written.status === "failed") return this.#failed(object, "patch", object, written);
     if (written.status === "outdated") {
-      this.reporter.outdated(item);
+      reporter.outdated(item);
       return OUTDATED;
     }
-    // If the watch is down, the stored copy would go on showing the labels from before.
-    if (storedVersion !== undefined) source.store.invalidate(task, storedVersion);
-    if (pauseMs === 0) {
-      this.#conflicts.record(object.uid ?? "", goalOf(result));
-      this.reporter.forget(item);
-    } else this.reporter.contested(item, result, pauseMs);
-    this.reporter.patched(item, { ...result, plan });
+    // During a rollout a replica with the old settings undoes a patch, and nothing is stored. That is no conflict.
+    if (written.status !== "undone" || written.stored) this.conflicts.record(key, object, repair);
+    if (written.status === "undone") return this.#failed(object, "patch", object, UNDONE);
+    watch.invalidate({ ...item, resourceVersion: storedVersion ?? item.resourceVersion });
+    reporter.forget(item);
+    reporter.patched(item, repair);
     return DONE;
   }
 
-  /**
-   * Repair does not act on old definitions, as it could undo what admission did with newer ones. Only a revocation
-   * takes the copy that caused it, however slow the next list is. A stale copy shows nothing.
-   */
-  #reader({ path }: RepairTask): Reader {
-    const { cluster } = this.context;
-    const reader = path === "usual" ? cluster.reader() : cluster.urgentReader();
+  /** An object with no room for a shortened label's full value must still be labelled. */
+  async #patch(item: Item, plan: Plan): Promise<Written> {
+    const written = await this.options.writer.patch(item, plan);
+    const addsAnnotations = Object.values(plan.annotations).some(value => value !== null);
+    return written.status === "failed" && written.code === 422 && addsAnnotations
+      ? this.options.writer.patch(item, { ...plan, annotations: mapObjIndexed(() => null, plan.annotations) })
+      : written;
+  }
+
+  /** Repair does not act on old definitions, as it could undo what admission did with newer ones. */
+  #reader(): Reader {
+    const reader = this.context.cluster.reader();
     return {
       get: query => reader.get(query),
       async definitions() {
-        const { last } = cluster.definitions;
-        if (path === "revocation" && last) return cluster.definitions.peek() ?? { ...last, stale: true };
         const definitions = await reader.definitions();
         return definitions.status === "found" && definitions.stale ? STALE_DEFINITIONS : definitions;
       },
     };
   }
 }
+
+const canBeShown = (object: LineageObject): boolean => SELECTED_KINDS.some(kind => isKind(kind, object));

@@ -26,8 +26,6 @@ export class StoreReader implements Reader {
   constructor(
     private readonly cluster: Cluster,
     private readonly inner: Reader,
-    /** What to do about an owner whose kind is being listed. Reading each would add to a slow server's load. */
-    private readonly whileListing: "wait" | "read",
   ) {}
 
   /** Whether a watch will tell of every change to what was read. */
@@ -35,7 +33,7 @@ export class StoreReader implements Reader {
     return this.#allWatched;
   }
 
-  /** The kind whose list the walk must wait for. */
+  /** The kind whose list the walk must wait for. To read each owner would add to a slow server's load. */
   get awaited(): WatchedKind | undefined {
     return this.#awaited;
   }
@@ -48,7 +46,7 @@ export class StoreReader implements Reader {
       else this.#dependencies.add(askedBy ? DEPENDENCY.root(namespace, target) : DEPENDENCY.object(target));
       const stored = watch.lastKnown(query);
       if (stored) return stored;
-      if (this.whileListing === "wait" && watch.isListing(query)) {
+      if (watch.isListing(query)) {
         this.#awaited ??= watch;
         return NOT_LISTED_YET;
       }

@@ -6,7 +6,8 @@ import type { Finding } from "../lineage/examine";
 import { createRules } from "../lineage/rules";
 import type { Skipped } from "../lineage/scope";
 import { readSettings, type Environment, type Settings } from "../settings/settings";
-import { brokenSelectorLogger, logWatchHealth, noRootLogger, type Logger } from "./log";
+import { brokenSelectorLogger, noRootLogger, type Logger } from "./log";
+import { FailingWatches } from "./failing-watches";
 import { Metrics } from "./metrics";
 import { storeReporter } from "./stores";
 
@@ -25,6 +26,7 @@ export interface Context extends Pick<Dependencies, "clock" | "loggerFor"> {
   readonly settings: Omit<Settings, "roots" | "ignoredNamespaces" | "operatorLinks">;
   readonly metrics: Metrics;
   readonly cluster: Cluster;
+  readonly failingWatches: FailingWatches;
   readonly reportStore: (store: Store) => void;
   readonly logBrokenSelectors: (finding: Finding | Skipped) => void;
 }
@@ -45,15 +47,17 @@ export function createContext({ environment, clock, loggerFor, createClient, sto
   for (const result of ["hit", "miss"]) lookups.inc({ result }, 0);
 
   const timeoutMs = settings.lookupTimeoutMs;
-  const client = createClient({ clock, timeoutMs, onRequest: (method, result) => requests.inc({ method, result }) });
-  const cluster = new Cluster(client, {
+  const failingWatches = new FailingWatches(metrics, log);
+  const newClient = (): KubeClient =>
+    createClient({ clock, timeoutMs, onRequest: (method, result) => requests.inc({ method, result }) });
+  const cluster = new Cluster(newClient, {
     clock,
     timeoutMs,
     ttlMs: settings.cacheTtlSeconds * 1000,
     rules,
     storeBytes,
     onLookup: result => lookups.inc({ result }),
-    onHealth: (kind, error) => logWatchHealth(log, kind, error),
+    onHealth: (kind, error) => failingWatches.update(kind, error),
   });
   cluster.definitions.onChange(noRootLogger(loggerFor("settings"), cluster.rules));
   metrics.gauge("cache_entries", "Owners in the cache", () => cluster.objects.size);
@@ -66,5 +70,5 @@ export function createContext({ environment, clock, loggerFor, createClient, sto
   const reportStore = storeReporter(metrics, log);
   for (const { store } of cluster.watched) reportStore(store);
   const logBrokenSelectors = brokenSelectorLogger(log);
-  return { settings, clock, loggerFor, metrics, cluster, reportStore, logBrokenSelectors };
+  return { settings, clock, loggerFor, metrics, cluster, failingWatches, reportStore, logBrokenSelectors };
 }

@@ -2,9 +2,7 @@ import { LRUCache } from "lru-cache";
 import { once } from "ramda";
 import type { LiveRules } from "../cluster/live-rules";
 import type { Finding } from "../lineage/examine";
-import { ADVICE } from "../lineage/messages";
 import type { Skipped } from "../lineage/scope";
-import type { Failure } from "../object/failure";
 import type { Definitions } from "../visibility/definitions";
 
 interface LogMethod {
@@ -13,16 +11,6 @@ interface LogMethod {
 }
 
 export type Logger = Readonly<Record<"debug" | "info" | "warn" | "error", LogMethod>>;
-
-/** Says that a kind's watch has begun to fail or, with no `error`, works again. */
-export function logWatchHealth(log: Logger, kind: string, error: Failure | undefined): void {
-  if (error)
-    log.warn(
-      { cause: error.cause },
-      `Cannot watch ${kind} objects, and will keep trying: ${error.detail}. ${ADVICE[error.cause]}`,
-    );
-  else log.info(`Watching ${kind} again`);
-}
 
 /** Gives a function that logs each template or selector that could not be evaluated, once. */
 export function brokenSelectorLogger(log: Logger): (finding: Finding | Skipped) => void {

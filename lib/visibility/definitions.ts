@@ -4,7 +4,7 @@ import { isRecord } from "../object/json";
 import type { LabelledKind } from "../object/kinds";
 import { brokenSelector, toSelector, type Selector } from "./selector";
 
-/** The group of every kind that an ApplicationDefinition defines. */
+/** The group of a definition that names none. */
 export const APPLICATIONS_GROUP = "apps.cozystack.io";
 
 export interface Selectors {
@@ -12,9 +12,8 @@ export interface Selectors {
   readonly exclude: readonly Selector[];
 }
 
-export interface Definition extends Readonly<Record<NonNullable<LabelledKind["selectors"]>, Selectors>> {
+export interface Definition extends GroupKind, Readonly<Record<NonNullable<LabelledKind["selectors"]>, Selectors>> {
   readonly name: string;
-  readonly kind: string;
   readonly prefix: string;
   /** Differs when any field that lineage reads does. */
   readonly fingerprint: string;
@@ -22,6 +21,7 @@ export interface Definition extends Readonly<Record<NonNullable<LabelledKind["se
 
 export interface Definitions {
   readonly status: "found";
+  /** By group and kind: use `definitionOf`. */
   readonly byKind: ReadonlyMap<string, Definition>;
   /** These are the last that could be read, and may have changed since. */
   readonly stale?: boolean;
@@ -46,7 +46,7 @@ function toSelectors(value: unknown, field: string): Selectors {
 const decodeDefinition = decoder({
   metadata: { name: textOrEmpty },
   spec: {
-    application: { kind: textOrEmpty },
+    application: { group: textOrEmpty, kind: textOrEmpty },
     release: { prefix: textOrEmpty },
     secrets: unchecked,
     services: unchecked,
@@ -56,7 +56,7 @@ const decodeDefinition = decoder({
 
 /** The fields of a spec that `toDefinition` reads. */
 export const DEFINITION_FIELDS = {
-  application: { kind: true },
+  application: { group: true, kind: true },
   release: { prefix: true },
   secrets: true,
   services: true,
@@ -68,6 +68,7 @@ export function toDefinition(json: unknown): Definition {
   const { metadata, spec } = decodeDefinition(json);
   return {
     name: metadata.name,
+    group: spec.application.group || APPLICATIONS_GROUP,
     kind: spec.application.kind,
     prefix: spec.release.prefix,
     secrets: toSelectors(spec.secrets, "secrets"),
@@ -77,21 +78,23 @@ export function toDefinition(json: unknown): Definition {
   };
 }
 
-/** Of several definitions of one kind, the first by name counts. */
+const keyOfKind = ({ group, kind }: GroupKind): string => `${kind}.${group}`;
+
+/** Of several definitions of one group and kind, the first by name counts. */
 export function indexDefinitions(definitions: Iterable<Definition>): Definitions {
   const byKind = new Map<string, Definition>();
   for (const definition of definitions) {
-    const rival = byKind.get(definition.kind);
-    if (definition.kind && (!rival || definition.name < rival.name)) byKind.set(definition.kind, definition);
+    const rival = byKind.get(keyOfKind(definition));
+    if (definition.kind && (!rival || definition.name < rival.name)) byKind.set(keyOfKind(definition), definition);
   }
   return { status: "found", byKind };
 }
 
 export const definitionOf = (application: GroupKind, definitions: Definitions): Definition | undefined =>
-  application.group === APPLICATIONS_GROUP ? definitions.byKind.get(application.kind) : undefined;
+  definitions.byKind.get(keyOfKind(application));
 
 /** The application kinds whose definition was added, removed, or changed in a field that lineage reads. */
-export const changedKinds = ({ byKind: before }: Definitions, { byKind: after }: Definitions): string[] =>
-  [...new Set([...before.keys(), ...after.keys()])].filter(
-    kind => before.get(kind)?.fingerprint !== after.get(kind)?.fingerprint,
+export const changedKinds = (before: Definitions, after: Definitions): GroupKind[] =>
+  [...new Map([...before.byKind, ...after.byKind]).values()].filter(
+    kind => definitionOf(kind, before)?.fingerprint !== definitionOf(kind, after)?.fingerprint,
   );

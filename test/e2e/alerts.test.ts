@@ -50,6 +50,8 @@ const HEALTHY = {
 
 const FAULTS = [
   ["AdmissionDown", UP, steady(0)],
+  ["HidingFailing", "pepr_lineage_hiding_failures", steady(1)],
+  ["WatchFailing", 'pepr_lineage_failing_watches{job="pepr-lineage-watcher",kind="Secret"}', steady(1)],
   ["WatcherDown", WATCHER_UP, steady(0)],
   ["WritesRefused", rejections("pepr-lineage.pepr.dev", "calling_webhook_error"), RISING],
   ["FailingOpen", failedOpen("pepr-lineage.pepr.dev"), RISING],

@@ -49,7 +49,7 @@ test("repair and both manifests' RBAC follow from the extra kinds", async ({ ten
 
   const stock = parseObjects(fs.readFileSync(path.join(project, "dist/pepr-module-lineage.yaml"), "utf8"));
   const { rules } = stock.find(({ kind }) => kind === "ClusterRole");
-  expect(rules.filter(({ apiGroups }) => apiGroups.includes(INFRASTRUCTURE))).toEqual(
+  expect(rules.filter(({ apiGroups, verbs }) => apiGroups.includes(INFRASTRUCTURE) && verbs.includes("patch"))).toEqual(
     ["openstackclusters", "openstackservers"].map(plural => ({
       apiGroups: [INFRASTRUCTURE],
       resources: [plural],

@@ -21,7 +21,8 @@ const suite = useCluster({
   gitops: overlay(["least-privilege"]),
   env: { LINEAGE_ROOTS: "all", LINEAGE_OPERATOR_LINKS: "on" },
   kinds: [
-    "PostgresCluster",
+    "TenantProjection",
+    "TalosConfig",
     "Kafka",
     "KafkaNodePool",
     "StrimziPodSet",
@@ -50,6 +51,8 @@ const CATALOGUE = {
       ["Secret", "db-ca", { owner }],
       ["Service", "db-r", { owner }],
       ["Pod", "db-1-initdb-", { owner: job }],
+      ["Pod", "db-init-job-", { owner: await create("Job", "db-init-job", { release }) }],
+      ["Secret", "db.tenant-ca", { owner: await create("TenantProjection", "db", { release }) }],
     ];
   },
   async Strimzi({ create }, release) {
@@ -85,14 +88,18 @@ const CATALOGUE = {
       ["Service", "c", { owner: plane }],
     ];
   },
-  async "a CAPK worker, with its hotplug Pod and its DataVolume"({ create, workerNode }, release) {
+  async "a CAPK worker, with its hotplug Pod and its DataVolume"({ create, draft, get, workerNode }, release) {
     const instance = await workerNode(release);
+    const [machine, vm] = await Promise.all(["Machine", "VirtualMachine"].map(kind => get(draft(kind, "worker"))));
+    const system = await create("DataVolume", "worker-disk-system", { owner: vm });
     const launcher = await create("Pod", "virt-launcher-worker-", { owner: instance });
     const disk = await create("DataVolume", "pvc-5d1", { labels: { [CLUSTER_NAME]: "worker-cluster" } });
     return [
       ["Pod", "hp-volume-", { owner: launcher }],
       ["PersistentVolumeClaim", "pvc-5d1", { owner: disk }],
-      ["Secret", "worker-userdata", { labels: { [CLUSTER_NAME]: "worker-cluster" } }],
+      ["PersistentVolumeClaim", "worker-disk-system", { owner: system }],
+      ["Secret", "worker-bootstrap-data", { owner: await create("TalosConfig", "worker", { owner: machine }) }],
+      ["Secret", "worker-bootstrap-data-userdata", { labels: { [CLUSTER_NAME]: "worker-cluster" } }],
     ];
   },
   async "a CDI importer"({ create }, release) {

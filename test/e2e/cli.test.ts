@@ -20,7 +20,8 @@ import {
   referenceTo,
   TENANT,
 } from "../harness/objects.mjs";
-import { freePort, inParallel, ROOT, run } from "../harness/processes.mjs";
+import { freePort, inParallel, ROOT, run, until } from "../harness/processes.mjs";
+import { startProxy } from "../harness/proxy.mjs";
 import { useCluster } from "../harness/suite.mjs";
 import { post } from "../harness/tenant.mjs";
 
@@ -241,6 +242,19 @@ describe("doctor", () => {
       { name: "lineage.cozystack.io", admissionReviewVersions: ["v1"], sideEffects: "None", clientConfig },
     ]);
   }
+
+  test("a watcher that cannot list Secrets is a fault, until it can", async () => {
+    const check = async () => (await cli("doctor -o json")).json.checks.find(one => one.check === "watcher");
+    const proxy = await startProxy(suite.plane);
+    proxy.fault = ({ url }) => url.startsWith("/api/v1/secrets?") && { status: 500 };
+    const watcher = await suite.module.start("watcher", { LINEAGE_REPAIR: "report" }, { proxy });
+    await until(async () =>
+      expect(await check()).toMatchObject({ status: "fault", message: expect.stringContaining("Secret") }),
+    );
+    proxy.fault = () => undefined;
+    await until(async () => expect((await check()).status).toBe("ok"));
+    await watcher.stop();
+  });
 
   test("a sound base has no warning, and the dry run leaves nothing behind", async ({ tenant }) => {
     const { code, stdout } = await cli(`doctor -n ${tenant.name}`);

@@ -19,7 +19,7 @@ test.skipIf(!(await canListen(3000)) && !process.env.CI)(
     for (const folder of ["test/tools/demo", "test/harness"])
       fs.cpSync(path.join(ROOT, folder), path.join(project, folder), { recursive: true });
     const dev = await startScript("test/tools/demo/dev.mjs", [], project);
-    const owner = await dev.kubectl(["get", "statefulset", "postgres-db"]);
+    const owner = await dev.kubectl(["get", "clusters.postgresql.cnpg.io", "postgres-db"]);
     const create = (kind, options) =>
       dev.kubectl(["create", "-f", "-"], manifest(kind, "tenant-demo", "new-", { owner, ...options }));
     expect(lineageOf(await create("Pod"))).toEqual(labelled("Postgres", "db"));

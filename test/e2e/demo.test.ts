@@ -8,7 +8,7 @@ afterAll(cleanUp);
 test("the demo prints each chain with its stored labels, stays up with --keep, and cleans up on Ctrl-C", async () => {
   const demo = await startScript("test/tools/demo/demo.mjs", ["--keep"], ROOT);
   expect(demo.output().split("=== ").slice(1)).toEqual([
-    expect.stringMatching(/StatefulSet[^]*HelmRelease[^]*application\.kind.*Postgres/),
+    expect.stringMatching(/Cluster[^]*HelmRelease[^]*application\.kind.*Postgres/),
     expect.stringMatching(/tenantresource.*true/),
     expect.stringMatching(/KubevirtMachine[^]*application\.kind.*Kubernetes/),
     expect.stringMatching(/another namespace, tenant-other/),

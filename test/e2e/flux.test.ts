@@ -48,7 +48,7 @@ describe.skipIf(!flux)("flux build", () => {
     expect(substituted).toEqual(plain);
     // The uninstall command selects by this label.
     const unlabelled = plain.filter(({ metadata }) => !metadata.labels["app.kubernetes.io/version"]);
-    expect(unlabelled.map(({ kind }) => kind).sort()).toEqual(["CustomResourceDefinition", "Namespace"]);
+    expect(unlabelled.map(({ kind }) => kind).sort()).toEqual(["Namespace"]);
   });
 
   test("does substitute, and strictly, in a user's own object", async () => {

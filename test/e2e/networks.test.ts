@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { nodePoolSpec, vmSpec } from "../harness/objects.mjs";
+import { until } from "../harness/processes.mjs";
 import { useCluster } from "../harness/suite.mjs";
 
 const suite = useCluster({ shared: true, gitops: true, kinds: ["HostedCluster", "NodePool"] });
@@ -20,7 +21,7 @@ test("kubectl apply shows each offending reference at once, with the namespace t
     }),
   );
   const misplaced = reference =>
-    `Warning: lineage: network "${reference}" is out of the launcher Pod's reach: create it in namespace ${tenant.name}-a-b and refer to it there`;
+    `Warning: lineage: NodePool/n: network "${reference}" is out of the launcher Pod's reach if Multus isolates namespaces: create it in namespace ${tenant.name}-a-b and refer to it there`;
   expect([code, ...stderr.trim().split("\n")]).toEqual([
     0,
     misplaced(`${tenant.name}/first`),
@@ -36,7 +37,12 @@ test("a VirtualMachine, and a NodePool with nothing to check, cost no read", asy
     spec: vmSpec({ networkName: `${tenant.name}/a` }, { networkName: "other/b" }),
   });
   const pool = await tenant.create("NodePool", "n", { spec: nodePoolSpec("hc", "net") });
-  expect([vm.warnings, pool.warnings, tenant.reads()]).toEqual([[expect.stringContaining("other/b")], [], []]);
+  expect([vm.warnings, pool.warnings, tenant.reads()]).toEqual([
+    [expect.stringMatching(/VirtualMachine.vm: .*other.b/)],
+    [],
+    [],
+  ]);
+  await until(() => expect(suite.admission.output()).toContain("VirtualMachine/vm: network"));
 });
 
 test("deny refuses a new offence, but not an old one, nor when the HostedCluster cannot be read", async ({
@@ -50,7 +56,7 @@ test("deny refuses a new offence, but not an old one, nor when the HostedCluster
 
   expect(await kubectlApply(tenant.draft("NodePool", "new", { spec: old.spec }))).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining(old.warnings[0]),
+    stderr: expect.stringContaining(old.warnings[0].replace("/old", "/new")),
   });
   expect((await tenant.patch(old, { spec: { replicas: 3 } })).warnings).toEqual(old.warnings);
   await expect(tenant.patch(old, { spec: nodePoolSpec("hc", "other/a", "other/b") })).rejects.toThrow("other/b");

@@ -6,7 +6,7 @@ import { KubeClient } from "../../lib/kube/client/client";
 import { collectionPath, crdOf, KINDS, rowOf } from "./kinds.mjs";
 
 const answer = (code, json) => ({ code, text: JSON.stringify(json) });
-const LIMITS = { limits: { total: 48, perFlow: 16 }, urgentLimits: { total: 24, perFlow: 12 } };
+const LIMITS = { limits: { total: 48, perFlow: 16 } };
 const PATH = /^\/(?:api|apis\/([^/]+))(?:\/([^/]+))?(?:\/namespaces\/([^/]+)(?=\/))?(?:\/([^/]+))?(?:\/([^/]+))?$/;
 
 function matcher(query) {
@@ -89,7 +89,7 @@ export function fakeApi(clock) {
     const admitted = await api.admit(withManagedFields(merged, old, manager), old);
     if (merged.metadata.resourceVersion !== api.get(object)?.metadata.resourceVersion)
       throw Object.assign(new Error("the object has been modified"), { status: 409 });
-    return api.put(admitted);
+    return admitted === old ? old : api.put(admitted);
   };
   api.remove = object => record("DELETED", structuredClone(api.get(object)));
   /** Serves a kind that was absent, and stores its CRD. */
@@ -147,7 +147,8 @@ export function fakeApi(clock) {
     const object = objects.get(pathname);
     if (!object) return answer(404, { details: { name } });
     if (method === "GET") return answer(200, object);
-    if (body.metadata.resourceVersion !== object.metadata.resourceVersion) return answer(409, {});
+    const { resourceVersion = object.metadata.resourceVersion, uid } = body.metadata;
+    if (resourceVersion !== object.metadata.resourceVersion || uid !== object.metadata.uid) return answer(409, {});
     return api.update(object, body, query.get("fieldManager")).then(
       updated => answer(200, updated),
       error => (error.status ? answer(error.status, {}) : Promise.reject(error)),

@@ -76,6 +76,8 @@ const TABLE = {
   }),
   PrometheusRule: custom("monitoring.coreos.com/v1"),
   PostgresCluster: custom("postgresql.cnpg.io/v1", { kind: "Cluster", plural: "clusters" }),
+  TenantProjection: custom("internal.cozystack.io/v1alpha1"),
+  TalosConfig: custom("bootstrap.cluster.x-k8s.io/v1alpha3"),
   Kafka: custom("kafka.strimzi.io/v1beta2"),
   KafkaNodePool: custom("kafka.strimzi.io/v1beta2"),
   StrimziPodSet: custom("core.strimzi.io/v1beta2"),
@@ -150,6 +152,7 @@ export const installKinds = (plane, aliases) =>
   );
 
 export const COZYSTACK_KINDS = [
+  "PostgresCluster",
   ...["HelmRelease", "ApplicationDefinition", "SchedulingClass", "WorkloadMonitor", "Postgres", "Redis", "Kubernetes"],
   ...[
     "Cluster",

@@ -136,12 +136,17 @@ export function chains(create, namespace) {
       const owner = await create("MachineDeployment", name, { release: await release("Postgres", name) });
       return create("MachineSet", `${name}-5f7c`, { owner });
     },
-    /** A worker node's VirtualMachineInstance, under the HelmRelease `from`. */
-    async workerNode(from, name = "worker", machineNamespace = namespace) {
-      let owner = await create("Cluster", `${name}-cluster`, { release: from });
-      for (const kind of ["MachineDeployment", "MachineSet", "Machine", "KubevirtMachine"])
-        owner = await create(kind, name, { owner });
-      const machine = await create("VirtualMachine", name, { labels: capkLabels(name, machineNamespace) });
+    /** A worker node's VirtualMachineInstance, under the HelmRelease `from`. Its `pool` may be another release. */
+    async workerNode(from, name = "worker", machineNamespace = namespace, pool = from) {
+      const cluster = await create("Cluster", `${name}-cluster`, { release: from });
+      const labels = { [CLUSTER_NAME]: cluster.metadata.name };
+      // Cluster API adopts the MachineDeployment that a chart made, and does not become its controller.
+      let owner = await create("MachineDeployment", name, { release: pool, labels, owners: [referenceTo(cluster)] });
+      for (const kind of ["MachineSet", "Machine", "KubevirtMachine"])
+        owner = await create(kind, name, { owner, labels });
+      const machine = await create("VirtualMachine", name, {
+        labels: { ...labels, ...capkLabels(name, machineNamespace) },
+      });
       return create("VirtualMachineInstance", name, { owner: machine });
     },
   };

@@ -2,7 +2,7 @@ import { onTestFinished } from "vitest";
 import { setMaxListeners } from "node:events";
 import { createMutateHandler } from "../../lib/admission/handler";
 import { decodeRequest } from "../../lib/admission/request";
-import { RepairController } from "../../lib/repair/controller";
+import { createWatcher } from "../../lib/repair/watcher";
 import { createContext } from "../../lib/runtime/context";
 import { manualClock } from "./clock.mjs";
 import { fakeApi } from "./fake-api.mjs";
@@ -79,7 +79,7 @@ export function simulate(environment = {}, { stopWithTest = true } = {}) {
       const ownStop = new AbortController();
       setMaxListeners(0, ownStop.signal);
       stop.signal.addEventListener("abort", () => ownStop.abort());
-      const stopped = Promise.all([own.cluster.start(ownStop.signal), new RepairController(own).start(ownStop.signal)]);
+      const stopped = Promise.all([own.cluster.start(ownStop.signal), createWatcher(own).start(ownStop.signal)]);
       const metric = async (name, labels) => sample(await own.metrics.page(), `pepr_lineage_${name}`, labels);
       return { metric, stopped, stop: () => ownStop.abort() };
     },

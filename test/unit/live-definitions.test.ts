@@ -13,7 +13,7 @@ async function setUp() {
   void world.startAdmission();
   await world.clock.advance(1000);
   const prefixes = [];
-  definitions.onChange(({ byKind }) => prefixes.push(byKind.get("Postgres").prefix));
+  definitions.onChange(({ byKind }) => prefixes.push(byKind.get("Postgres.apps.cozystack.io").prefix));
   return { ...world, definitions, prefixes };
 }
 

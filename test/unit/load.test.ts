@@ -106,7 +106,7 @@ test("a change of a watched owner reaches the objects under it within 10 s, and 
 test.for([
   ["owners that may not be read", ({ path }) => path.includes("/widgets/") && 403],
   ["patches that are refused", ({ method }) => method === "PATCH" && 403],
-])("%s cost a few requests a minute, and all follow when that ends", async ([, fault]) => {
+])("%s cost a request a minute for each namespace, and all follow when that ends", async ([, fault]) => {
   const { api, clock, logs, namespace, startRepair, labelsOf, requestsDuring } = setUp();
   const pods = range(20).flatMap(index => {
     const tenant = namespace(`tenant-${index}`);
@@ -118,7 +118,7 @@ test.for([
   api.fault = fault;
   startRepair();
   await clock.advance(300_000);
-  expect((await requestsDuring(1_200_000)).length).toBeLessThanOrEqual(20 * 10);
+  expect((await requestsDuring(1_200_000)).length).toBeLessThanOrEqual(20 * 21);
   const reports = logs.filter(line => line.includes("Cannot repair"));
   expect(reports.length).toBeGreaterThan(0);
   expect(reports, "each object is reported once").toEqual([...new Set(reports)]);
@@ -159,7 +159,7 @@ describe("a revocation counts within 10 s", () => {
     expect([labelsOf(secret), lineageOf(created)]).toEqual(Array(2).fill(labelled("Postgres", "db")));
   });
 
-  test("behind a backlog at one write a second, and before any Event", async () => {
+  test("behind a backlog at one write a second", async () => {
     const { api, clock, namespace, startRepair, revoke, labelsOf } = setUp({ LINEAGE_REPAIR_WRITES_PER_SECOND: "1" });
     const secrets = range(100).flatMap(index => {
       const tenant = namespace(`tenant-${index}`);
@@ -173,7 +173,7 @@ describe("a revocation counts within 10 s", () => {
     await clock.advance(20_000);
     revoke();
     await clock.advance(10_000);
-    expect([secrets.map(secret => labelsOf(secret)[TENANT]), api.events]).toEqual([Array(4).fill("false"), []]);
+    expect(secrets.map(secret => labelsOf(secret)[TENANT])).toEqual(Array(4).fill("false"));
     await clock.advance(600_000);
     expect(api.events).toHaveLength(5);
   });

@@ -70,7 +70,7 @@ test("the list of global namespaces replaces the default", async () => {
 
 test.each(["/net", "ns/", "", "/"])("%j is called malformed", async reference => {
   expect((await setUp().validate(POOL, nodePoolSpec("hc", reference))).messages).toEqual([
-    `lineage: network "${reference}" is malformed: write NAME or NAMESPACE/NAME`,
+    `lineage: NodePool: network "${reference}" is malformed: write NAME or NAMESPACE/NAME`,
   ]);
 });
 

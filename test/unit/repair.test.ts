@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { afterFailure } from "../../lib/kube/backoff";
-import { retryDelay } from "../../lib/repair/backoff";
-import { ConflictBackoff } from "../../lib/repair/conflict-backoff";
+import { Conflicts } from "../../lib/repair/conflicts";
+import { lookAgainAfter } from "../../lib/repair/late-owners";
 import { DOWN, inMemory } from "../harness/memory.mjs";
 import { APPLICATION, CLUSTER_NAME, fluxLabels, labelled, MARKER, rooted, TENANT } from "../harness/objects.mjs";
 
@@ -72,17 +72,13 @@ describe("another try", () => {
   test("is not made for an object that is simply unowned, unless its owner may yet be adopted", async () => {
     const world = inMemory();
     const adoptable = await world.examine("Pod", "p", { owner: world.create("ReplicaSet", "r") });
-    expect(retryDelay(await world.examine("Pod", "p"), 0, 0)).toBeUndefined();
-    expect([retryDelay(adoptable, 0, OLD), retryDelay(adoptable, 0, 0), retryDelay(adoptable, 2, 0)]).toEqual([
-      undefined,
-      2500,
-      undefined,
-    ]);
+    expect(lookAgainAfter(await world.examine("Pod", "p"), 0)).toBeUndefined();
+    expect([OLD, 2500, 10_000].map(age => lookAgainAfter(adoptable, age))).toEqual([undefined, 2500, undefined]);
   });
 
   test("is made for a late owner for a while", async () => {
     const finding = await inMemory().examine("Pod", "p", { labels: fluxLabels("late") });
-    expect([0, 10, 5000].map(attempt => retryDelay(finding, attempt, 0))).toEqual([500, 4000, undefined]);
+    expect([0, 30_000, 61_000].map(age => lookAgainAfter(finding, age))).toEqual([1000, 4000, undefined]);
   });
 
   test("is not made for an old orphan, nor for a wrong guess at a claim's StatefulSet", async () => {
@@ -90,7 +86,7 @@ describe("another try", () => {
     world.create("StatefulSet", "my-db", { spec: { volumeClaimTemplates: [{ metadata: { name: "data" } }] } });
     const claim = await world.examine("PersistentVolumeClaim", "data-my-db-0", { labels: { app: "db" } });
     const orphan = await world.examine("Pod", "p", { labels: fluxLabels("gone") });
-    expect([retryDelay(claim, 0, 120_000), retryDelay(orphan, 0, OLD)]).toEqual([undefined, undefined]);
+    expect([lookAgainAfter(claim, 20_000), lookAgainAfter(orphan, OLD)]).toEqual([undefined, undefined]);
   });
 
   test("comes within 4 s all through a short outage", () => {
@@ -101,15 +97,22 @@ describe("another try", () => {
 
 test("a repair that keeps being undone waits ever longer, until its goal changes", () => {
   let now = 0;
-  const conflicts = new ConflictBackoff({ now: () => now });
+  const conflicts = new Conflicts({ now: () => now });
+  const towards = visible => ["key", { uid: "uid" }, { finding: {}, verdict: { visible } }];
   const pauses = Array.from({ length: 9 }, () => {
-    const pause = conflicts.pause("uid");
+    const pause = conflicts.pause(...towards(true));
     now += pause;
-    conflicts.observe("uid", () => "shown");
-    conflicts.record("uid", "shown");
+    conflicts.forgetOld();
+    conflicts.record(...towards(true));
     return pause / 1000;
   });
   expect(pauses).toEqual([0, 0, 0, 30, 60, 120, 240, 480, 600]);
-  conflicts.observe("uid", () => "hidden");
-  expect(conflicts.pause("uid")).toBe(0);
+  expect([conflicts.pause(...towards(false)), conflicts.pause(...towards(true))]).toEqual([0, 0]);
+});
+
+test("that holds for any number of objects", () => {
+  const conflicts = new Conflicts({ now: () => 0 });
+  const repair = key => [String(key), { uid: "uid" }, { finding: {} }];
+  for (let count = 0; count < 45_000; count++) conflicts.record(...repair(count % 15_000));
+  expect([0, 14_999].map(key => conflicts.pause(...repair(key)))).toEqual([30_000, 30_000]);
 });

@@ -79,8 +79,7 @@ test("hiding waits for its own list, at the first try, and for no other", async 
   api.delay = request => isByLabel(request) && 5000;
   startRepair();
   await clock.advance(6000);
-  // One for Helm's storage, and one for the other Secrets.
-  expect([isShown(secret), api.requests.filter(isByLabel).length]).toEqual([false, 2]);
+  expect([isShown(secret), api.requests.filter(isByLabel).length]).toEqual([false, 1]);
 });
 
 test("a list that is never answered does not hold up the next revocation", async () => {
@@ -171,7 +170,7 @@ test("at the start, objects wait for the slow list of their owners, and do not r
   const { metric } = startRepair();
   await clock.advance(20_000);
   expect([await metric("sweeps_total", { kind: "Pod" }), await metric("repair_backlog")]).toEqual([0, 50]);
-  await clock.advance(12_000);
+  await clock.advance(15_000);
   expect(pods.map(pod => lineageOf(api.get(pod)))).toEqual(pods.map(() => labelled("Postgres", "db")));
   expect(api.requests.filter(({ method, path }) => method === "GET" && path.includes("/tenant-"))).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { dump } from "../harness/command-line.mjs";
-import { argocdAnnotations, helmAnnotations, labelled, referenceTo } from "../harness/objects.mjs";
+import { argocdAnnotations, definition, helmAnnotations, labelled, referenceTo } from "../harness/objects.mjs";
 
 const outline = ({ kind, name, children }) =>
   `${kind}/${name}${children.length > 0 ? `(${children.map(outline).join(" ")})` : ""}`;
@@ -164,4 +164,14 @@ describe("an application of a deploy tool", () => {
       "Kustomization/apps(HelmRelease/central(Secret/hook))",
     );
   });
+});
+
+test("a node pool's tree says where the machines are that its cluster has adopted", async () => {
+  const { create, release, workerNode, cli } = dump({
+    definitions: ["Kubernetes", "Pool"].map(kind => definition(kind)),
+  });
+  const node = await workerNode(release("Kubernetes", "dev"), "gpu", "tenant", release("Pool", "gpu"));
+  create("Pod", "launcher", { owner: node });
+  expect((await cli("tree pool/gpu")).stderr).toMatch(/deploys MachineDeployment\/gpu.* tree of Kubernetes\/dev\n$/);
+  expect(await cli("tree kubernetes/dev")).toMatchObject({ stderr: "", stdout: expect.stringContaining("launcher") });
 });

@@ -101,7 +101,11 @@ describe("a CAPK VirtualMachine", () => {
   test("whose machine is in another namespace is refused without a read", async () => {
     const world = inMemory();
     const finding = await launcher(world, "worker", "other");
-    expect([summary(finding), links(finding).at(-1)]).toEqual(["unowned", "capk KubevirtMachine refused"]);
+    expect([summary(finding), ...links(finding).slice(-2)]).toEqual([
+      "unowned",
+      "capk KubevirtMachine refused",
+      "cluster-api Cluster refused",
+    ]);
     expect(world.queries.map(query => query.target.kind)).not.toContain("KubevirtMachine");
   });
 

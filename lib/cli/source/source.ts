@@ -51,7 +51,7 @@ export interface Source extends SourceSettings {
   readonly absent: string;
   readonly reader: Reader;
   /** Whether an application kind's selectors are not known. A dump that lacks a definition does not show it is gone. */
-  lacksDefinition(kind: string): boolean;
+  lacksDefinition(kind: GroupKind): boolean;
   /** Whether it is a dump without any object of this kind. */
   lacksKind(kind: GroupKind): boolean;
   /** Whether all objects of a kind in a namespace can be taken to be there. A dump must have one of them. */

@@ -35,7 +35,7 @@ export function whyUndecided(
   { source }: ModuleView,
 ): string | undefined {
   const showable = LABELLED_KINDS.some(labelled => labelled.selectors && isKind(labelled, object));
-  return showable && group === APPLICATIONS_GROUP && source.lacksDefinition(kind)
+  return showable && group === APPLICATIONS_GROUP && source.lacksDefinition({ group, kind })
     ? `the ApplicationDefinition of ${kind} is not in the dump`
     : undefined;
 }

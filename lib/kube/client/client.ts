@@ -16,8 +16,6 @@ export interface Request extends ReadOptions {
   readonly timeoutMs?: number;
   /** Whose share of the client it uses, if that is not the namespace in the path. */
   readonly namespace?: string;
-  /** It has slots that no other request can fill. */
-  readonly urgent?: boolean;
 }
 
 export interface Requester {
@@ -40,21 +38,17 @@ const canFallBack = ({ accept, path }: Request): boolean =>
 
 /** The one way to the API server: a fair share for each namespace and API group, deadlines, and failures as values. */
 export class KubeClient implements Requester {
-  /** Sends each request as an urgent one. */
-  readonly urgent: Requester = { request: request => this.request({ ...request, urgent: true }) };
   readonly #clock: Clock;
   readonly #credentials: Credentials;
   readonly #connection: Connection;
   readonly #traffic: Traffic;
-  readonly #urgentTraffic: Traffic;
 
   constructor(
     source: AccessSource,
     private readonly options: ClientOptions,
   ) {
     this.#clock = options.clock ?? SYSTEM_CLOCK;
-    this.#traffic = new Traffic(this.#clock, "limits");
-    this.#urgentTraffic = new Traffic(this.#clock, "urgentLimits");
+    this.#traffic = new Traffic(this.#clock);
     this.#credentials = new Credentials(source, this.#clock);
     this.#connection =
       options.connection ?? new Connection(this.#clock, Math.max(options.timeoutMs, options.overrideTimeoutMs ?? 0));
@@ -124,9 +118,9 @@ export class KubeClient implements Requester {
   }
 
   #exchange(request: Request, watch: boolean, pendingAccess: Promise<Access>, deadline: number): Promise<Outcome> {
-    const { path, method = "GET", accept = "application/json", body, urgent } = request;
+    const { path, method = "GET", accept = "application/json", body } = request;
     const { group, namespace } = parsePath(path);
-    return Exchange.run(urgent ? this.#urgentTraffic : this.#traffic, {
+    return Exchange.run(this.#traffic, {
       namespace: request.namespace || (namespace ?? `/${group}`),
       group,
       deadline,
@@ -141,7 +135,6 @@ export class KubeClient implements Requester {
             headers: body ? { ...access.headers, accept, "content-type": body.type } : { ...access.headers, accept },
             body: body && JSON.stringify(body.json),
             watch,
-            urgent,
           },
         };
       },

@@ -24,16 +24,13 @@ export interface Interrupted {
 
 export type Outcome = Reply | Stream | Interrupted;
 
-/** What the usual exchanges of one client share, or its urgent ones. */
+/** What the exchanges of one client share. */
 export class Traffic {
   readonly queue = new FairQueue({ total: 1, perFlow: 1 });
   readonly bodies = new BodyReader();
   readonly hangingGroups = new LRUCache<string, true>({ max: 1000 });
 
-  constructor(
-    readonly clock: Clock,
-    readonly limits: "limits" | "urgentLimits",
-  ) {}
+  constructor(readonly clock: Clock) {}
 }
 
 export interface ExchangeOptions {
@@ -82,7 +79,7 @@ export class Exchange {
     if (this.#state.name === "done") return;
     if (request.watch) return this.#send(transport, request, () => undefined);
 
-    const { queue, hangingGroups, limits } = this.traffic;
+    const { queue, hangingGroups } = this.traffic;
     const { namespace, group } = this.options;
     const isRead = request.method === "GET";
     // All groups that hang share one group's slots, and nobody waits for those.
@@ -91,7 +88,7 @@ export class Exchange {
     const flow = isRead
       ? { namespace, group: hangs ? "/hanging" : group }
       : { namespace, group: `/writes/${namespace}` };
-    queue.limits = transport[limits];
+    queue.limits = transport.limits;
     if (hangs && !queue.hasRoom(flow)) return this.#finish(GROUP_HANGS);
     const withdraw = queue.add(flow, release => this.#send(transport, request, release));
     if (this.#state.name === "connecting") this.#state = { name: "queued", withdraw };

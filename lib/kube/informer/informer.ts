@@ -128,12 +128,12 @@ export class Informer {
 
   async #listAndWatch(signal: AbortSignal): Promise<WatchEnd | Missing> {
     const { client, clock } = this.context;
-    const { sink, whole, fields, fieldSelector } = this.options;
+    const { sink } = this.options;
     const resource = await this.#resolve();
     if ("status" in resource) return resource;
     this.#resource = resource;
 
-    const collection = { path: collectionPath(resource), whole, fields, fieldSelector };
+    const collection = { ...this.options, path: collectionPath(resource) };
     const listedAt = clock.now();
     const onPage = (page: Page): void => {
       const { overtaken } = (this.#round ??= this.#beginRound(collection, page, listedAt, signal));
@@ -147,6 +147,8 @@ export class Informer {
     round.listed = true;
     this.#list = "ended";
     round.overtaken.clear();
+    // Not before: a list that keeps failing at a later page would look healthy for most of the time.
+    if (round.watch.open) this.#setHealth("watching");
     sink.endList();
     return round.watchEnd;
   }
@@ -159,7 +161,7 @@ export class Informer {
       this.context.clock,
       {
         collection,
-        onOpen: () => this.#setHealth("watching"),
+        onOpen: () => round.listed && this.#setHealth("watching"),
         onThrottled: error => this.#setHealth("failing", error),
         onEvent(type, json) {
           if (signal.aborted) return;

@@ -94,8 +94,8 @@ export class Store implements Sink {
     return this.#buckets.keys();
   }
 
-  namesIn(namespace: string): Iterable<string> {
-    return this.#buckets.get(namespace)?.objects.keys() ?? [];
+  *names(): Iterable<ObjectName> {
+    for (const [namespace, { objects }] of this.#buckets) for (const name of objects.keys()) yield { namespace, name };
   }
 
   /** How often an object of this namespace has found no room. */

@@ -51,6 +51,10 @@ export class Watch {
     private resourceVersion: string,
   ) {}
 
+  get open(): boolean {
+    return this.#open;
+  }
+
   /** When it was last known to be delivering every change. */
   get currentAt(): number {
     return this.#open ? this.clock.now() : this.#heardAt;

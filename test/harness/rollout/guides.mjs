@@ -16,12 +16,13 @@ export function blocksOf(page, heading, language) {
 export function createCheckout(plane) {
   const folder = scratchFolder();
   const inside = name => path.join(folder, name);
-  for (const name of ["dist/gitops", "dist/profiles"])
+  for (const name of ["package.json", "dist/package", "dist/gitops", "dist/profiles"])
     fs.cpSync(path.join(ROOT, name), inside(name), { recursive: true });
+  fs.symlinkSync(path.join(ROOT, "node_modules"), inside("dist/node_modules"));
   const bin = inside("node_modules/.bin");
   fs.mkdirSync(bin, { recursive: true });
   fs.symlinkSync(plane.programs.kubectl, path.join(bin, "kubectl"));
-  const cli = `#!/bin/sh\nnode "${path.join(ROOT, "dist/package/lib/cli/main.js")}" "$@" || true\n`;
+  const cli = `#!/bin/sh\nnode "${inside("dist/package/lib/cli/main.js")}" "$@" || true\n`;
   fs.writeFileSync(path.join(bin, "pepr-lineage"), cli, { mode: 0o755 });
   return { folder, bin };
 }

@@ -13,7 +13,7 @@ export async function createDemoObjects(plane) {
 
   await create("Postgres", "db");
   const postgres = await release("Postgres", "db");
-  const database = await create("StatefulSet", "postgres-db", { release: postgres });
+  const database = await create("PostgresCluster", "postgres-db", { release: postgres });
   await create("Kubernetes", "dev");
   const kubernetes = await release("Kubernetes", "dev");
   const web = await create("Deployment", "web", { annotations: helmAnnotations("shop", NAMESPACE) });
@@ -23,7 +23,7 @@ export async function createDemoObjects(plane) {
   const guestbook = await create("Deployment", "guestbook-ui", { annotations });
 
   return {
-    "A Pod of a Postgres application": await create("Pod", "postgres-db-0", { owner: database }),
+    "A Pod of a Postgres application": await create("Pod", "postgres-db-1", { owner: database }),
     "Its credentials, which the tenant may read": await create("Secret", "postgres-db-credentials", {
       release: postgres,
       stringData: { password: "demo-password" },

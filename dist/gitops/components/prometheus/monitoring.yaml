@@ -90,6 +90,20 @@ spec:
             severity: critical
           annotations:
             summary: The ApplicationDefinitions cannot be read, so tenant access is neither granted nor revoked. Run pepr-lineage doctor.
+        - alert: PeprLineageHidingFailing
+          expr: max(pepr_lineage_hiding_failures) > 0
+          for: 2m
+          labels:
+            severity: critical
+          annotations:
+            summary: A tenant may still read an object that its definition no longer shows. Run pepr-lineage doctor.
+        - alert: PeprLineageWatchFailing
+          expr: max by (kind) (pepr_lineage_failing_watches{job="pepr-lineage-watcher"}) > 0
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: The watcher cannot list or watch {{ $labels.kind }} objects, so it repairs and hides late or never. Run pepr-lineage doctor.
         - alert: PeprLineageRepairFailing
           expr: sum by (kind) (rate(pepr_lineage_repairs_total{result="failed"}[5m])) > 0
           for: 15m

@@ -9,6 +9,8 @@ import type { ApplicationUsage, AppsReport } from "./report";
 import { extendedIn, extendedOf, measure, type Amounts, type Measure, type Usage } from "./usage";
 
 const BAR_WIDTH = 16;
+/** Every VM asks for one `kvm`, `tun` and `vhost-net`, and they cost nothing. CSV and JSON have them. */
+const KUBEVIRT_DEVICES = "devices.kubevirt.io/";
 export const NO_APPLICATION = "(no application)";
 
 export const titleOfGroup = ({ value, fullValue }: LabelGroup, key: string): string =>
@@ -39,7 +41,7 @@ const formatExtended = (resource: string, amount: number): string =>
 /** With a line for the total, and one for what is not scheduled under each row that has any. */
 function usageTable(heading: readonly string[], rows: readonly UsageRow[], shown: Measure): Line[] {
   const usages = rows.map(({ usage }) => usage);
-  const extended = extendedIn(usages);
+  const extended = extendedIn(usages).filter(resource => !resource.startsWith(KUBEVIRT_DEVICES));
   const total = (by: Measure): number => usages.reduce((sum, usage) => sum + measure(usage, by), 0);
   // Where nothing asks for a resource, its shares would say nothing.
   const shared = total(shown) > 0 ? shown : "objects";

@@ -2,7 +2,7 @@ import { isKind } from "../../../object/identity";
 import { DEFINITION } from "../../../object/kinds";
 import { TENANT_RESOURCE } from "../../../object/labels";
 import { groupKindOf, type LineageObject } from "../../../object/object";
-import { indexDefinitions, toDefinition, type Definition } from "../../../visibility/definitions";
+import { definitionOf, indexDefinitions, toDefinition, type Definition } from "../../../visibility/definitions";
 import { CliError, EXIT } from "../../errors";
 import type { Host } from "../../host";
 import { printMessage } from "../../print/terminal";
@@ -34,10 +34,10 @@ export async function withEdits(
     throw new CliError(`cannot preview without the present ApplicationDefinitions: ${current.detail}`, EXIT.unknown);
 
   const isReplaced = (old: Definition): boolean =>
-    edits.some(edit => (source.lacksDefinition(old.kind) ? edit.kind === old.kind : edit.name === old.name));
+    edits.some(edit => (source.lacksDefinition(old) ? isKind(edit, old) : edit.name === old.name));
   const definitions = indexDefinitions([...[...current.byKind.values()].filter(old => !isReplaced(old)), ...edits]);
-  for (const { name, kind } of edits) {
-    const first = definitions.byKind.get(kind)?.name ?? name;
+  for (const { name, group, kind } of edits) {
+    const first = definitionOf({ group, kind }, definitions)?.name ?? name;
     if (first !== name)
       printMessage(host, "note", `${name} would have no effect: ${first} defines ${kind}, and is first by name`);
   }
@@ -45,7 +45,7 @@ export async function withEdits(
     rules,
     source: {
       type: source.type,
-      lacksDefinition: kind => source.lacksDefinition(kind) && !edits.some(edit => edit.kind === kind),
+      lacksDefinition: kind => source.lacksDefinition(kind) && !edits.some(edit => isKind(edit, kind)),
     },
     reader: { get: query => reader.get(query), definitions: () => Promise.resolve(definitions) },
   };

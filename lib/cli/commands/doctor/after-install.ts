@@ -7,7 +7,7 @@ import { createRules, type ClusterType, type Rules } from "../../../lineage/rule
 import { NETWORK_KINDS } from "../../../networks/references";
 import { DEFINITION } from "../../../object/kinds";
 import { MODULE, MODULE_NAMESPACE, WATCHER } from "../../../settings/install";
-import { indexDefinitions, toDefinition } from "../../../visibility/definitions";
+import { definitionOf, indexDefinitions, toDefinition } from "../../../visibility/definitions";
 import type { Connection } from "../../connect/connect";
 import type { Host } from "../../host";
 import { count } from "../../print/format";
@@ -23,6 +23,7 @@ import { admissionPermissions, checkAccount, findOwnersIn, hasWildcard, watcherP
 import { fixForFirewall, type ClusterFacts } from "./platform";
 import { checkPrometheus } from "./prometheus";
 import { checkFailed, fault, ok, readFailed, warning, type CheckResult, type ResultsByCheck } from "./result";
+import { checkWatcherStatus } from "./watcher";
 import { checkCozystack, checkRegistration } from "./webhooks";
 
 const WATCHER_ACCOUNT = { group: "", kind: "ServiceAccount", name: WATCHER };
@@ -77,6 +78,7 @@ export async function checkAfterInstall(
     install: install.results,
     version: await checkVersion(api, admission),
     deployments: [admission, watcher].flatMap(deployment => checkDeployment(deployment, install)),
+    watcher: watcher.installed ? [await checkWatcherStatus(api, Date.now())] : [],
     settings: [admission, watcher].flatMap(checkSettingNames),
     mode: checkModes(admission, watcher, namespaces),
     webhooks: [
@@ -115,9 +117,10 @@ async function checkDefinitions({ client }: Api, rules: Rules): Promise<CheckRes
           ),
         ];
 
-  const { byKind } = indexDefinitions([...items.values()].map(({ definition }) => definition));
-  const results = [...items.values()].flatMap(({ definition: { name, kind }, faults }): CheckResult[] => {
-    const first = byKind.get(kind)?.name ?? name;
+  const index = indexDefinitions([...items.values()].map(({ definition }) => definition));
+  const results = [...items.values()].flatMap(({ definition, faults }): CheckResult[] => {
+    const { name, kind } = definition;
+    const first = definitionOf(definition, index)?.name ?? name;
     if (first === name) return faults;
     return [fault(`ApplicationDefinition ${name} has no effect: ${first} also defines ${kind}`, "Delete one of them.")];
   });

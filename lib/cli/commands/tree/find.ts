@@ -19,6 +19,7 @@ import { DEPLOYER_ROOTS, locateRoot, type Application } from "../../survey/appli
 import type { Gaps } from "../../survey/gaps";
 import { chooseOne, findMatches, fitsKind, type Matches, type Target } from "../../survey/names";
 import type { Survey } from "../../survey/survey";
+import { AdoptedOwners } from "./adopted";
 import { Graph, toTree, type ObjectState, type TreeNode } from "./graph";
 
 /** The kinds whose objects can be in any namespace, with the root that finds those objects. */
@@ -48,11 +49,13 @@ async function buildGraph(
   matches: readonly LineageObject[],
   allKinds: boolean | undefined,
   host: Host,
+  adopted?: AdoptedOwners,
 ): Promise<Graph> {
   const { rules, cozystack } = survey;
   const graph = new Graph();
   async function add(object: LineageObject, finding: Finding, status?: ObjectState): Promise<void> {
     graph.add(object, finding, status);
+    adopted?.add(finding);
     const match = finding.outcome === "unowned" && findRoot(object, finding.hops, rules.roots);
     if (match && DEPLOYER_ROOTS.includes(match.root.root))
       graph.addDeployer(match, await locateDeployer(survey, locateRoot(match.root, object.namespace), matches));
@@ -145,7 +148,8 @@ export async function findTree(
     }
   }
 
-  const graph = await buildGraph(survey, matches.objects, allKinds, host);
+  const adopted = new AdoptedOwners();
+  const graph = await buildGraph(survey, matches.objects, allKinds, host, adopted);
   await survey.printNotes();
   const top = await findTop(survey, graph, target, matches, host);
   const onlyNamespace = namespace && (deployer || top.namespace !== namespace) ? namespace : null;
@@ -158,5 +162,7 @@ export async function findTree(
   const others = root === "helmrelease" ? "its objects outside its namespace" : "its objects";
   if (root && (root !== "helmrelease" || allKinds) && !survey.rules.roots.has(root))
     printMessage(host, "note", `${others} are found only with the root ${root}; add it with --roots`);
-  return { top: toTree(graph.vertexOf(top)), onlyNamespace, gaps: survey.gaps };
+  const tree = toTree(graph.vertexOf(top));
+  for (const note of adopted.notesFor(tree)) printMessage(host, "note", note);
+  return { top: tree, onlyNamespace, gaps: survey.gaps };
 }

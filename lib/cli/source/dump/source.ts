@@ -6,7 +6,13 @@ import { keyOf } from "../../../object/identity";
 import { HELM_RELEASE } from "../../../object/kinds";
 import type { LineageObject } from "../../../object/object";
 import { MODULE, MODULE_NAMESPACE } from "../../../settings/install";
-import { APPLICATIONS_GROUP, indexDefinitions, toDefinition, type Definition } from "../../../visibility/definitions";
+import {
+  APPLICATIONS_GROUP,
+  definitionOf,
+  indexDefinitions,
+  toDefinition,
+  type Definition,
+} from "../../../visibility/definitions";
 import { CliError } from "../../errors";
 import type { Host } from "../../host";
 import { count } from "../../print/format";
@@ -72,7 +78,7 @@ export async function openDump(paths: readonly string[], flags: SourceFlags, hos
   // The notes on the installed settings have been printed already.
   const chosen =
     definitions.byKind.size > 0 ? onCozystack : settingsFor(flags, host, "other", { ...installed, unread: [] });
-  const definedKinds = new Set([...store.definitions.values()].map(({ kind }) => kind));
+  const dumped = indexDefinitions(store.definitions.values());
 
   const notes = [
     assumed.length > 0 &&
@@ -93,7 +99,7 @@ export async function openDump(paths: readonly string[], flags: SourceFlags, hos
     namespace,
     absent: ABSENT,
     reader: { get: query => Promise.resolve(lookUp(query)), definitions: () => Promise.resolve(definitions) },
-    lacksDefinition: kind => !definedKinds.has(kind),
+    lacksDefinition: kind => !definitionOf(kind, dumped),
     lacksKind: kind => !store.hasKind(kind),
     covers: (kind, within) => store.covers(kind, within),
     hasNamespace: name => Promise.resolve(store.hasNamespace(name)),

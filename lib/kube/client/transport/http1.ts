@@ -10,20 +10,17 @@ import { tlsOptions } from "./tls";
 import type { HttpRequest, Listener, Transport } from "./transport";
 
 const POOL_SIZE = 12;
-const URGENT_POOL_SIZE = 8;
-/** An idle connection may have died in silence, so an urgent request takes none that is older. */
-const URGENT_IDLE_MS = 4000;
+/** An idle connection may have died in silence, so a request takes none that is older. */
+const IDLE_MS = 4000;
 /** In place of pings. Node then sends ten probes, a second apart. */
 const TCP_KEEP_ALIVE_MS = 1000;
 
 /** For a proxy, or a server, that has no HTTP/2. */
 export class Http1 implements Transport {
   readonly limits = { total: POOL_SIZE, perFlow: POOL_SIZE / 3 };
-  readonly urgentLimits = { total: URGENT_POOL_SIZE, perFlow: URGENT_POOL_SIZE / 2 };
   readonly pings = false;
   readonly #protocol: typeof http | typeof https;
   readonly #pool: http.Agent;
-  readonly #urgentPool: http.Agent;
   readonly #closed = new AbortController();
 
   constructor(
@@ -31,12 +28,7 @@ export class Http1 implements Transport {
     private readonly access: Access,
   ) {
     this.#protocol = server.protocol === "http:" ? http : https;
-    this.#pool = new this.#protocol.Agent({ keepAlive: true, maxSockets: POOL_SIZE });
-    this.#urgentPool = new this.#protocol.Agent({
-      keepAlive: true,
-      maxSockets: URGENT_POOL_SIZE,
-      timeout: URGENT_IDLE_MS,
-    });
+    this.#pool = new this.#protocol.Agent({ keepAlive: true, maxSockets: POOL_SIZE, timeout: IDLE_MS });
     setMaxListeners(0, this.#closed.signal);
     if (access.tunnel) this.#connectThrough(access.tunnel);
   }
@@ -52,12 +44,11 @@ export class Http1 implements Transport {
       return this.#protocol === http ? socket : tls.connect({ ...options, socket });
     };
     // Node's types lack this form, which returns nothing and only calls back.
-    for (const pool of [this.#pool, this.#urgentPool]) Object.assign(pool, { createConnection: callbackify(open) });
+    Object.assign(this.#pool, { createConnection: callbackify(open) });
   }
 
-  send({ method, path, headers, body, watch, urgent }: HttpRequest, listener: Listener): (reason: Error) => void {
-    const pool = urgent ? this.#urgentPool : this.#pool;
-    const agent = this.access.agent ?? (watch && !this.access.tunnel ? false : pool);
+  send({ method, path, headers, body, watch }: HttpRequest, listener: Listener): (reason: Error) => void {
+    const agent = this.access.agent ?? (watch && !this.access.tunnel ? false : this.#pool);
     const outgoing = this.#protocol.request(this.server, {
       ...tlsOptions(this.access.tls, addressOf(this.server).host),
       agent,
@@ -91,6 +82,5 @@ export class Http1 implements Transport {
   close(): void {
     this.#closed.abort();
     this.#pool.destroy();
-    this.#urgentPool.destroy();
   }
 }

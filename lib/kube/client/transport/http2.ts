@@ -18,7 +18,6 @@ const splitWarnings = (header: string | undefined): string[] | undefined =>
 export class Http2 implements Transport {
   /** About the seats that the GitOps base's priority level has, and with the watches under the server's 100 streams. */
   readonly limits = { total: 48, perFlow: 16 };
-  readonly urgentLimits = { total: 24, perFlow: 12 };
   readonly pings = true;
   readonly #session: http2.ClientHttp2Session;
   readonly #watches = new Set<(reason: Error) => void>();

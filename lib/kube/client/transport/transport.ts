@@ -9,8 +9,6 @@ export interface HttpRequest {
   readonly body?: string | undefined;
   /** It stays open for long, so it must not hold a pooled connection. */
   readonly watch?: boolean;
-  /** It must not wait for a connection that other requests hold. */
-  readonly urgent?: boolean | undefined;
 }
 
 export interface HttpResponse {
@@ -35,8 +33,6 @@ export class ConnectionRetired extends Error {}
 export interface Transport {
   /** How many requests it carries at once. */
   readonly limits: Limits;
-  /** How many urgent ones it carries beside those. */
-  readonly urgentLimits: Limits;
   /** False once a new connection is needed. */
   readonly usable: boolean;
   /** Whether it notices by itself that the server has fallen silent. */

@@ -1,15 +1,17 @@
 import { LRUCache } from "lru-cache";
 import type { Item } from "../cluster/watched-kind";
 import { ADVICE, describe } from "../lineage/messages";
-import { applyPlan, isEmpty } from "../lineage/plan";
-import { correctedLabels, hidingPart, type RepairPlan } from "../lineage/plan-repair";
+import { applyPlan, type Plan } from "../lineage/plan";
+import { correctedLabels, type RepairPlan } from "../lineage/plan-repair";
 import type { Failure } from "../object/failure";
 import { keyOf, type StringMap } from "../object/identity";
 import { APPLICATION_LABELS, MARKER, ROOT_LABELS, TENANT_RESOURCE } from "../object/labels";
 import type { LineageObject } from "../object/object";
 import type { Context } from "../runtime/context";
-import { Events } from "./events";
-import type { Writer } from "./writer";
+import { toInvolvedObject, type Events } from "./events";
+
+/** Another writer may show an object again this often before that is reported. */
+const FREE_HIDES = 3;
 
 const RESULTS = ["patched", "reported", "outdated", "failed", "contested"] as const;
 type Result = (typeof RESULTS)[number];
@@ -30,9 +32,8 @@ function describeLabels(labels: StringMap, key: string): string {
   return `${kind}/${name}${group ? ` (${group})` : ""}${namespace ? ` in ${namespace}` : ""}`;
 }
 
-/** Tells operators what repair does: in metrics, log lines and Events. */
+/** Tells operators what the watcher does: in metrics, log lines and Events. */
 export class Reporter {
-  readonly events: Events;
   readonly #log;
   readonly #repairs;
   /** The last thing said of each object, so that a retry or a sweep does not say it again. */
@@ -42,16 +43,19 @@ export class Reporter {
     sizeCalculation: (news, key) => news.length + key.length,
   });
 
-  constructor(context: Context, writer: Writer) {
-    this.events = new Events(context.clock, writer, (subject, { detail }) =>
-      this.#log.warn(subjectOf(subject), `Cannot store an Event about this object, so only the log has it: ${detail}`),
-    );
+  /** With no grant of ours in between. */
+  readonly #hidesInARow = new LRUCache<string, number>({ max: 10_000 });
+
+  constructor(
+    context: Context,
+    private readonly events: Events,
+  ) {
     this.#log = context.loggerFor("repair");
     this.#repairs = context.metrics.counter("repairs_total", "Repairs, made or not", "kind", "result");
     for (const { kind } of context.settings.kinds) for (const result of RESULTS) this.#repairs.inc({ kind, result }, 0);
   }
 
-  patched(item: Item, { plan, verdict }: RepairPlan): void {
+  patched(item: Item, { plan, verdict }: Pick<RepairPlan, "plan" | "verdict">): void {
     this.#count(item.object, "patched");
     const { labels } = item.object;
     this.#log.debug({ ...subjectOf(item.object), labels: plan.labels }, "Labelled");
@@ -61,7 +65,7 @@ export class Reporter {
       const [from, to] = [labels, applyPlan(item.object, plan).labels].map(values => describeLabels(values, corrected));
       this.#log.info({ ...subjectOf(item.object), from, to }, "Corrected the application");
       const message = `The application changed from ${String(from)} to ${String(to)}, because that is where its owners lead now`;
-      this.events.record(item, { type: "Normal", reason: "ApplicationChanged", message });
+      this.events.record(toInvolvedObject(item), { type: "Normal", reason: "ApplicationChanged", message });
     }
 
     const [from = "unset", to] = [labels[TENANT_RESOURCE], plan.labels[TENANT_RESOURCE]];
@@ -69,7 +73,10 @@ export class Reporter {
     if (!verdict || to === undefined || (from === "unset" && to === "false")) return;
     this.#log.info({ ...subjectOf(item.object), from, to, reason: verdict.reason }, "Changed tenantresource");
     const message = `tenantresource changed from ${from} to ${to}: ${verdict.reason}`;
-    this.events.record(item, { type: "Normal", reason: "TenantVisibilityChanged", message });
+    this.events.record(toInvolvedObject(item), { type: "Normal", reason: "TenantVisibilityChanged", message });
+    const hides = to === "false" ? (this.#hidesInARow.get(placeOf(item.object)) ?? 0) + 1 : 0;
+    this.#hidesInARow.set(placeOf(item.object), hides);
+    if (hides > FREE_HIDES) this.contested(item, plan, "It is hidden again each time");
   }
 
   /** Lets the next problem of this object be reported, even if it is the same as the last. */
@@ -77,7 +84,7 @@ export class Reporter {
     this.#said.delete(placeOf(object));
   }
 
-  wouldPatch(item: Item, { plan, shadow }: RepairPlan): void {
+  wouldPatch(item: Item, { plan, shadow }: Pick<RepairPlan, "plan" | "shadow">): void {
     if (!this.#isNews(item.object, JSON.stringify(plan))) return;
     this.#count(item.object, "reported");
     this.#log.info(
@@ -99,15 +106,13 @@ export class Reporter {
       );
   }
 
-  contested(item: Item, { plan }: RepairPlan, pauseMs: number): void {
+  /** `next` is a sentence that says what the watcher does about it. */
+  contested(item: Item, plan: Plan, next: string): void {
     if (!this.#isNews(item.object, "contested")) return;
     this.#count(item.object, "contested");
-    const next = isEmpty(hidingPart(item.object, plan))
-      ? `The next repair waits ${Math.ceil(pauseMs / 1000)} s`
-      : "It is hidden again each time";
     const message = `Another writer keeps undoing the repair of ${Object.keys(plan.labels).join(", ")}. ${next}. Find that writer in the object's managedFields, and stop it from setting these labels`;
     this.#log.warn(subjectOf(item.object), message);
-    this.events.record(item, { type: "Warning", reason: "LineageContested", message });
+    this.events.record(toInvolvedObject(item), { type: "Warning", reason: "LineageContested", message });
   }
 
   drifted(item: Item, { finding, drift }: RepairPlan): void {
