@@ -12,7 +12,11 @@ export function createReporter(context: Context): (write: Write, admission: Admi
   const log = context.loggerFor("admission");
   const { metrics, settings } = context;
   const admissions = metrics.counter("admissions_total", "Admission requests", "kind", "outcome");
-  const unknowns = metrics.counter("unknown_total", "Admissions that could not be attributed or ruled out", "cause");
+  const unknowns = metrics.counter(
+    "unknown_total",
+    "Admissions whose application or inherited labels could not be decided",
+    "cause",
+  );
   const walkTime = metrics.histogram(
     "walk_duration_seconds",
     "Time to decide an admission that was walked",
@@ -22,10 +26,11 @@ export function createReporter(context: Context): (write: Write, admission: Admi
   for (const cause of CAUSES) unknowns.inc({ cause }, 0);
   for (const { kind } of settings.kinds) for (const outcome of OUTCOMES) admissions.inc({ kind, outcome }, 0);
 
-  return ({ object, oldLabels }, { finding, plan, warnings }, elapsedMs) => {
+  return ({ object, oldLabels }, { finding, plan, warnings, unread }, elapsedMs) => {
     admissions.inc({ kind: object.kind, outcome: finding.outcome });
     if (finding.outcome !== "skipped") walkTime.observe(elapsedMs / 1000);
-    if (finding.outcome === "unknown") unknowns.inc({ cause: finding.failure.cause });
+    const undecided = finding.outcome === "unknown" ? finding : unread;
+    if (undecided) unknowns.inc({ cause: undecided.failure.cause });
     context.logBrokenSelectors(finding);
 
     const subject = { namespace: object.namespace, object: describe(object) };

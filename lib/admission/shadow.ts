@@ -27,7 +27,7 @@ export function createShadowReporter({
   for (const { kind } of settings.kinds) unconfirmed.inc({ kind }, 0);
   for (const { kind } of settings.kinds) for (const result of RESULTS) results.inc({ kind, result }, 0);
 
-  return ({ object, oldLabels, schedulerName }, { finding, withheld }) => {
+  return ({ object, oldLabels, schedulerName }, { finding, withheld, unread }) => {
     if (!withheld || oldLabels) return;
     const differences = overruledLabels(object, withheld).map(field => ({
       field,
@@ -49,11 +49,12 @@ export function createShadowReporter({
     }
 
     const count = (result: string): void => results.inc({ kind: object.kind, result });
-    if (finding.outcome === "unknown") {
+    const undecided = finding.outcome === "unknown" ? finding : unread;
+    if (undecided) {
       count("unknown");
       log.warn(
         subject,
-        `Cannot compare the labels of this object: ${describeFailure(finding.subject, finding.failure)}. ${ADVICE[finding.failure.cause]}`,
+        `Cannot compare the labels of this object: ${describeFailure(undecided.subject, undecided.failure)}. ${ADVICE[undecided.failure.cause]}`,
       );
     } else if (differences.length > 0) {
       count("differ");

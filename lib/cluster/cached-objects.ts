@@ -1,18 +1,19 @@
 import { LRUCache } from "lru-cache";
+import { NEWEST_REVISION } from "../lineage/helm-storage";
 import { STATEFUL_SET_SPEC } from "../lineage/links/stateful-set";
 import { queryKey, type Lookup, type Query } from "../lineage/reader";
 import { labelsToKeep, type Rules } from "../lineage/rules";
-import { APPLICATION_SPEC } from "../lineage/sources/deployer";
+import { APPLICATION_SPEC } from "../lineage/records";
 import { failure, KIND_ABSENT } from "../object/failure";
-import { inLowerCase, type Identity } from "../object/identity";
+import { inLowerCase, isKind, type Identity } from "../object/identity";
 import { strings } from "../object/json";
 import { metadataFields, specOf, toObject } from "../object/object";
 import type { Fields } from "../object/prune-json";
 import { sizeOf } from "../object/size";
 import { ObjectCache } from "./cache";
-import { needsList, selectObject } from "./select-object";
+import { fetchAny, fetchNewestRevision } from "./select-object";
 import { SYSTEM_CLOCK, within, type Clock } from "../kube/clock";
-import { fetchObject, type Api } from "../kube/client/fetch-object";
+import { fetchObject, type Api, type Fetched } from "../kube/client/fetch-object";
 import { TIMED_OUT } from "../kube/client/reply";
 
 /** About a thousand owner references. */
@@ -30,6 +31,8 @@ export interface CachedObjectsOptions {
   /** Of an owner, only what they read is kept. */
   readonly rules: Rules;
   readonly noKindAddedSince?: (time: number) => boolean;
+  /** The newest revision of a Helm release that a current watch has, or 0 if it has none. */
+  readonly watchedRevision?: (query: Query) => number | undefined;
   readonly onLookup?: ((result: "hit" | "miss") => void) | undefined;
 }
 
@@ -83,13 +86,11 @@ export class CachedObjects {
   }
 
   async #load(query: Query): Promise<Lookup> {
-    const { namespace, target, spec, optionalKind, askedBy } = query;
+    const { target, spec, optionalKind } = query;
     const { rules } = this.options;
     const [labels, whole] = [labelsToKeep(target, rules), spec !== undefined];
     const fields = this.#fieldsFor(labels, whole);
-    const fetched = await (needsList(query)
-      ? selectObject(this.api, query, fields)
-      : fetchObject(this.api, namespace, target, { whole, askedBy, fields }));
+    const fetched = await this.#fetch(query, fields);
     if (optionalKind && fetched === KIND_ABSENT) this.#absentAt.set(kindKey(target), this.#clock.now());
     if (fetched.status !== "found") return fetched;
     const read = toObject(fetched.json, rules.annotations, {
@@ -103,6 +104,14 @@ export class CachedObjects {
       ...(spec && { spec: spec(specOf(fetched.json)) }),
     };
     return sizeOf(object) > MAX_OWNER_BYTES ? OWNER_TOO_LARGE : { status: "found", object };
+  }
+
+  #fetch(query: Query, fields: Fields): Promise<Fetched> {
+    const { namespace, target, spec, askedBy } = query;
+    if (query.anyOfKind) return fetchAny(this.api, query, fields);
+    return isKind(target, NEWEST_REVISION)
+      ? fetchNewestRevision(this.api, query, fields, this.options.watchedRevision?.(query))
+      : fetchObject(this.api, namespace, target, { whole: spec !== undefined, askedBy, fields });
   }
 
   #fieldsFor(labels: ReadonlySet<string> | undefined, whole: boolean): Fields {

@@ -103,6 +103,10 @@ export class Cluster implements WatchContext {
       ttlMs,
       maxBytes,
       noKindAddedSince,
+      watchedRevision: query => {
+        const watched = this.watchOf(query.target);
+        return watched instanceof WatchedReleases ? watched.newestRevision(query) : undefined;
+      },
     });
     this.#caches.push(cache);
     return cache;

@@ -1,7 +1,7 @@
 import { STATEFUL_SET_SPEC } from "../lineage/links/stateful-set";
-import type { Lookup, Query } from "../lineage/reader";
+import { inSeveralNamespaces, type Lookup, type Query } from "../lineage/reader";
 import { isIgnored, labelsToKeep, labelsToKeepForRepair, type Rules } from "../lineage/rules";
-import { APPLICATION_SPEC, readsParents } from "../lineage/sources/deployer";
+import { APPLICATION_SPEC, readsParents } from "../lineage/records";
 import { kindsReadElsewhere } from "../lineage/sources/table";
 import { MISSING, type Failure, type Missing } from "../object/failure";
 import { isKind, type GroupKind, type Identity } from "../object/identity";
@@ -195,6 +195,11 @@ export class WatchedKind {
   /** What the watch knows of an object, if that is current. It may lag the API server. */
   get(query: Query): Lookup | undefined {
     const { store, informer } = this;
+    if (query.anyOfKind === "in-one-namespace") {
+      if (!informer.current) return undefined;
+      const [one, other] = store.namespaces();
+      if (one && other) return inSeveralNamespaces(one, other);
+    }
     const name = this.#nameIn(query);
     const stored = store.get(name);
     if (stored) return store.isConfirmed(stored) && informer.following ? this.#copyFor(query) : undefined;
@@ -205,12 +210,16 @@ export class WatchedKind {
   /** The same, or the last copy while the watch is down for a short time. Its next list tells of every change. */
   lastKnown(query: Query): Lookup | undefined {
     const isRecent = this.context.clock.now() - this.informer.currentAt < LAST_KNOWN_MS;
-    return (isRecent ? this.#copyFor(query) : undefined) ?? this.get(query);
+    return this.get(query) ?? (isRecent && !query.anyOfKind ? this.#copyFor(query) : undefined);
   }
 
   /** Whether a list that is under way will say if the object exists. */
   isListing(query: Query): boolean {
-    return this.informer.listing && this.#serves(query) && !this.store.get(this.#nameIn(query));
+    return (
+      this.informer.listing &&
+      this.#serves(query) &&
+      (query.anyOfKind !== undefined || !this.store.get(this.#nameIn(query)))
+    );
   }
 
   #serves({ spec }: Query): boolean {

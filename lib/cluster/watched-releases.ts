@@ -31,6 +31,11 @@ export class WatchedReleases extends WatchedKind {
     return revision && { ...secret, name: revision.release };
   }
 
+  /** 0 if the release has none. Gives nothing if the watch cannot tell. */
+  newestRevision(query: Query): number | undefined {
+    return this.get(query) && revisionOf(this.storedName(query).name)?.number;
+  }
+
   /** Where an object found no room, a newer revision may be missing. Helm has no revision 0. */
   protected override storedName({ namespace, target }: Query): ObjectName {
     const isWhole = this.store.overflowsIn(namespace) === 0;

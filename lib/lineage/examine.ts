@@ -6,7 +6,8 @@ import type { LineageObject } from "../object/object";
 import { hidden, verdictOf, type Verdict } from "../visibility/verdict";
 import { freshnessForRoot, freshnessForVerdict, withFreshness } from "./freshness";
 import type { Freshness, Lookup, Query, Reader } from "./reader";
-import { findRoot, type Root } from "./roots";
+import { chooseRoot } from "./records";
+import { findRoots, type Root } from "./roots";
 import type { Rules } from "./rules";
 import { flatten, reaches, type Hop } from "./trace";
 import { walk } from "./walk";
@@ -67,7 +68,14 @@ async function findApplication(object: LineageObject, reader: Reader, rules: Rul
   // A path that could not be read may lead to another application, which would come first.
   const failed = firstFailure(reached[0] ? all.slice(0, all.indexOf(reached[0])) : all, hops);
   if (failed) return failed;
-  if (!application) return { outcome: "unowned", hops, root: findRoot(object, hops, rules.roots)?.root };
+  if (!application) {
+    const roots = findRoots(object, hops, rules.roots).map(({ root }) => root);
+    return {
+      outcome: "unowned",
+      hops,
+      root: roots.length > 1 ? await chooseRoot(roots, object, reader, rules) : roots[0],
+    };
+  }
 
   const definitions = await reader.definitions();
   if (definitions.status === "failed") return unknown(DEFINITIONS, definitions, hops);

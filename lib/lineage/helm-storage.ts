@@ -15,6 +15,11 @@ export const HELM_KEYS = ["name", "owner", "status", "version", "createdAt", "mo
 /** Most revisions are history, and need not be listed or kept. */
 export const CURRENT_REVISIONS = "owner=helm,status!=superseded";
 
+export const HELM_STATUS = "status";
+
+/** `helm uninstall --keep-history` only marks the last revision. */
+export const isUninstalled = ({ labels }: LineageObject): boolean => labels[HELM_STATUS] === "uninstalled";
+
 export interface Revision {
   readonly release: string;
   readonly number: number;

@@ -77,7 +77,7 @@ export async function inherit(
     if (!gone || values.every(({ from, label }) => from ?? !object.labels[label])) continue;
 
     // Where the cluster has none of its kind, it is kept elsewhere, as under a central Argo CD.
-    const other = await reader.get({ ...gone, spec: undefined, anyOfKind: true });
+    const other = await reader.get({ ...gone, spec: undefined, anyOfKind: "anywhere" });
     if (other.status === "failed") return partly(values, { subject: gone.target, failure: other });
     if (other.status === "found") values = values.map(wanted => keep(wanted, object));
   }

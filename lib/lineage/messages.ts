@@ -15,6 +15,7 @@ export const ADVICE: Readonly<Record<Cause, string>> = {
   server: "Check that the API for this kind is available",
   definitions: "Run pepr-lineage doctor to check the ApplicationDefinitions",
   limit: "Give the object fewer or smaller owners",
+  setting: "Set LINEAGE_ARGOCD_NAMESPACE",
   incomplete: "Add this object to the dump",
   internal: "This is a bug in pepr-lineage, so please report it",
 };

@@ -4,7 +4,7 @@ import { MARKER, TENANT_RESOURCE } from "../object/labels";
 import type { LineageObject } from "../object/object";
 import { examine, unknown, type Finding, type Unknown } from "./examine";
 import { FRESHNESS_TO_HIDE_AT_UPDATE, freshnessForInherited, withFreshness } from "./freshness";
-import { inherit } from "./inherit";
+import { inherit, NOTHING_INHERITED, type Inheritance } from "./inherit";
 import { ADVICE, describe, describeFailure, toWarning } from "./messages";
 import { HIDE, NO_CHANGE, overruledLabels, planFor, planLabels, type Plan } from "./plan";
 import { withInherited } from "./plan-inherited";
@@ -21,6 +21,7 @@ import {
   type Skip,
   type Skipped,
 } from "./scope";
+import type { Unread } from "./sources/source";
 
 /** A CREATE, or an UPDATE if it has `oldLabels`. */
 export interface Write {
@@ -36,6 +37,8 @@ export interface Admission {
   readonly warnings: readonly string[];
   /** In shadow mode, the plan that was held back. `plan` and `warnings` are then empty. */
   readonly withheld?: Plan | undefined;
+  /** A source of inherited labels that could not be read. */
+  readonly unread?: Unread | undefined;
 }
 
 const skipped = (skip: Skip): Admission => ({ finding: { outcome: "skipped", skip }, plan: NO_CHANGE, warnings: [] });
@@ -70,7 +73,7 @@ export function planFromFinding(write: Write, finding: Finding, rules: Rules): A
 export function inMode(mode: Mode, admission: Admission): Admission {
   if (mode === "enforce") return admission;
   const withheld = mode === "shadow" ? admission.plan : undefined;
-  return { finding: admission.finding, plan: NO_CHANGE, warnings: [], withheld };
+  return { ...admission, plan: NO_CHANGE, warnings: [], withheld };
 }
 
 /** Decides what admission does to a write. It never denies one. */
@@ -114,20 +117,35 @@ async function planExposingUpdate(object: LineageObject, reader: Reader, rules: 
   return { finding, plan: hides(finding) ? planFor(object, HIDE) : NO_CHANGE, warnings: [] };
 }
 
+function withValues(object: LineageObject, admission: Admission, inheritance: Inheritance, rules: Rules): Admission {
+  if (admission.finding.outcome === "unknown") return admission;
+  const { unread } = inheritance;
+  const plan = withInherited(admission.plan, object, inheritance, rules);
+  if (!unread) return { ...admission, plan };
+  const cause = describeFailure(unread.subject, unread.failure);
+  const warning = toWarning(`inherited labels not decided: ${cause}. ${ADVICE[unread.failure.cause]}`);
+  return { ...admission, plan, unread, warnings: [...admission.warnings, warning] };
+}
+
 async function planInherited(
   { object, oldLabels }: Write,
-  { finding, plan }: Admission,
+  admission: Admission,
   reader: Reader,
   rules: Rules,
-): Promise<Plan> {
-  if (finding.outcome === "skipped" || finding.outcome === "unknown") return plan;
-  const first = withInherited(plan, object, await inherit(object, finding, reader, rules), rules);
-  if (rules.inherited.length === 0) return first;
-  const changed = [...overruledLabels(object, first), ...(oldLabels ? Object.keys(first.labels) : [])];
+): Promise<Admission> {
+  const { finding } = admission;
+  if (finding.outcome === "skipped") return admission;
+  const first = withValues(object, admission, await inherit(object, finding, reader, rules), rules);
+  const changed = [...overruledLabels(object, first.plan), ...(oldLabels ? Object.keys(first.plan.labels) : [])];
   const freshness = freshnessForInherited(changed);
   if (freshness === "any") return first;
   const recent = withFreshness(reader, freshness);
-  return withInherited(plan, object, await inherit(object, await examine(object, recent, rules), recent, rules), rules);
+  return withValues(
+    object,
+    admission,
+    await inherit(object, await examine(object, recent, rules), recent, rules),
+    rules,
+  );
 }
 
 async function planWalk(write: Write, namespace: Namespace, reader: Reader, rules: Rules): Promise<Admission> {
@@ -138,12 +156,15 @@ async function planWalk(write: Write, namespace: Namespace, reader: Reader, rule
       ? planScheduling(object, write.schedulerName, namespace.labels, reader)
       : undefined;
   const labelling = planFromFinding(write, await examine(object, reader, rules), rules);
-  const admission = { ...labelling, plan: await planInherited(write, labelling, reader, rules) };
+  const admission =
+    rules.inherited.length > 0
+      ? await planInherited(write, labelling, reader, rules)
+      : withValues(object, labelling, NOTHING_INHERITED, rules);
   if (!scheduling) return admission;
 
   const { plan, warning } = await scheduling;
   return {
-    finding: admission.finding,
+    ...admission,
     plan: {
       ...admission.plan,
       annotations: { ...admission.plan.annotations, ...plan.annotations },

@@ -1,4 +1,4 @@
-import type { Failure, Missing } from "../object/failure";
+import { failure, type Failure, type Missing } from "../object/failure";
 import { keyOf, type Identity } from "../object/identity";
 import type { LineageObject } from "../object/object";
 import type { Definitions } from "../visibility/definitions";
@@ -30,9 +30,12 @@ export interface Query {
   readonly optionalKind?: boolean | undefined;
   /** The namespace whose object asks, if that is not `namespace`. The read counts against its share. */
   readonly askedBy?: string | undefined;
-  /** Any object of the target's kind will do, in any namespace. */
-  readonly anyOfKind?: true | undefined;
+  /** Any object of the target's kind will do. With `in-one-namespace`, it fails if several namespaces have one. */
+  readonly anyOfKind?: "anywhere" | "in-one-namespace" | undefined;
 }
+
+export const inSeveralNamespaces = (first: string, second: string): Failure =>
+  failure("setting", `they are in several namespaces, such as ${first} and ${second}`);
 
 const projections = new WeakMap<object, number>();
 let lastProjection = 0;
@@ -40,7 +43,7 @@ let lastProjection = 0;
 /** Equal for queries that have the same answer. Two links that keep different parts of one spec must not share one. */
 export function queryKey(query: Pick<Query, "namespace" | "target" | "spec" | "anyOfKind">): string {
   const { namespace, target, spec } = query;
-  if (query.anyOfKind) return `any ${target.kind}.${target.group}`;
+  if (query.anyOfKind) return `${query.anyOfKind} ${target.kind}.${target.group}`;
   if (spec && !projections.has(spec)) projections.set(spec, ++lastProjection);
   return `${spec ? String(projections.get(spec)) : ""}/${namespace}/${keyOf(target)}`;
 }

@@ -151,23 +151,35 @@ function pathsFrom(object: LineageObject, below: readonly PathStep[], top: PathS
   );
 }
 
-export function findRoot(
-  object: LineageObject,
-  hops: readonly Hop[],
-  enabled: ReadonlySet<RootName>,
-): RootMatch | undefined {
+/** The roots that a label or an annotation names. The walk does not read them, so they may be long gone. */
+export const DEPLOYER_ROOTS: readonly RootName[] = ["helmrelease", "argocd", "kustomization", "helm"];
+
+/** The first enabled root that applies. If that is a deploy tool's, those of the other tools with marks there follow. */
+export function findRoots(object: LineageObject, hops: readonly Hop[], enabled: ReadonlySet<RootName>): RootMatch[] {
+  const matches: RootMatch[] = [];
   let paths: Path[] | undefined;
   for (const [root, find] of FINDERS) {
+    const [first] = matches;
+    if (first && !(DEPLOYER_ROOTS.includes(first.root.root) && DEPLOYER_ROOTS.includes(root))) break;
     if (!enabled.has(root)) continue;
     paths ??= pathsFrom(object, [], { object, inferred: false }, hops);
     for (const path of paths) {
       const found = find(path);
-      if (found)
-        return { root: { root, ...found.identity, inferred: found.step.inferred }, holder: found.step.object, path };
+      if (!found) continue;
+      matches.push({
+        root: { root, ...found.identity, inferred: found.step.inferred },
+        holder: found.step.object,
+        path,
+      });
+      break;
     }
   }
-  return undefined;
+  return matches;
 }
+
+/** Where one root applies, if it does. */
+export const findRoot = (object: LineageObject, hops: readonly Hop[], root: RootName): RootMatch | undefined =>
+  findRoots(object, hops, new Set([root]))[0];
 
 /** The full values of a root's labels. */
 export const rootValues = ({ group, kind, name, namespace }: RootIdentity): StringMap => ({

@@ -1,5 +1,5 @@
 import { partition } from "ramda";
-import { inLowerCase, isKind, type GroupKind } from "../object/identity";
+import { inLowerCase, type GroupKind } from "../object/identity";
 import { CLAIM, type LabelledKind } from "../object/kinds";
 import {
   APPLICATION_LABELS,
@@ -9,6 +9,7 @@ import {
   ROOT_LABELS,
   SCHEDULING_CLASS,
 } from "../object/labels";
+import { HELM_STATUS } from "./helm-storage";
 import { capkLink } from "./links/capk";
 import { certificateLink } from "./links/certificate";
 import { clusterApiLink } from "./links/cluster-api";
@@ -28,9 +29,6 @@ export type ClusterType = "cozystack" | "other";
 /** Where an inherited value is looked for, in order of precedence. */
 export const SOURCE_NAMES = ["owners", "root", "release", "namespace", "parents"] as const;
 export type SourceName = (typeof SOURCE_NAMES)[number];
-
-/** The others must be asked for, as a new value can widen a firewall rule. */
-export const DEFAULT_SOURCES: readonly SourceName[] = ["owners", "root", "namespace"];
 
 /** The label or the annotation that is read. */
 export interface ValueKey {
@@ -65,10 +63,10 @@ export interface RuleOptions {
   readonly operatorLinks?: boolean;
   readonly links: readonly LinkDeclaration[];
   readonly inheritedLabels?: readonly InheritedKey[];
-  /** `owners`, `root` and `namespace` if absent. */
+  /** Every source if absent. */
   readonly inheritFrom?: readonly SourceName[];
-  /** Where an Application is if its tracking id names no namespace. */
-  readonly argocdNamespace?: string;
+  /** Where an Application is if its tracking id names no namespace. If absent, that is where the AppProjects are. */
+  readonly argocdNamespace?: string | undefined;
 }
 
 /** The settings, in the form that the walk and the plans use. */
@@ -86,14 +84,12 @@ export interface Rules {
   readonly inherited: readonly InheritedLabel[];
   /** In order of precedence. */
   readonly inheritFrom: readonly SourceName[];
-  readonly argocdNamespace: string;
+  readonly argocdNamespace: string | undefined;
   /** Every annotation that these rules read or write: the second argument of `toObject`. */
   readonly annotations: ReadonlySet<string>;
   /** Every label that these rules read of an object other than the one being labelled. */
   readonly ownerLabels: ReadonlySet<string>;
 }
-
-export const ARGOCD_NAMESPACE = "argocd";
 
 export const DEFAULT_RULE_OPTIONS: RuleOptions = {
   ignoredNamespaces: ["default"],
@@ -127,13 +123,14 @@ export function createRules(options: Partial<RuleOptions> = {}): Rules {
     inferredLinks: inferred,
     fallbackLink: inferredLinks ? sharedFluxLink : undefined,
     inherited,
-    inheritFrom: SOURCE_NAMES.filter(name => (options.inheritFrom ?? DEFAULT_SOURCES).includes(name)),
-    argocdNamespace: options.argocdNamespace ?? ARGOCD_NAMESPACE,
+    inheritFrom: SOURCE_NAMES.filter(name => (options.inheritFrom ?? SOURCE_NAMES).includes(name)),
+    argocdNamespace: options.argocdNamespace,
     ownerLabels: new Set([
       ...fromLabels.map(({ key }) => key),
       ...APPLICATION_LABELS,
       ...NAMESPACE_LABELS,
       ...LABELS_OF_ROOTS,
+      HELM_STATUS,
       ...[capkLink, fluxLink, ...inferred].flatMap(link => link.labels ?? []),
     ]),
     annotations: new Set([
@@ -147,9 +144,11 @@ export function createRules(options: Partial<RuleOptions> = {}): Rules {
   };
 }
 
+const CLAIM_SPELLINGS = [CLAIM.kind, inLowerCase(CLAIM).kind];
+
 /** The labels to keep of an owner of this kind, or nothing for all: a StatefulSet can select a claim by any label. */
 export const labelsToKeep = (kind: GroupKind, rules: Rules): ReadonlySet<string> | undefined =>
-  [CLAIM, inLowerCase(CLAIM)].some(claim => isKind(kind, claim)) ? undefined : rules.ownerLabels;
+  kind.group === CLAIM.group && CLAIM_SPELLINGS.includes(kind.kind) ? undefined : rules.ownerLabels;
 
 /** The same for an object that is to be labelled. A definition can select a Secret by any label. */
 export function labelsToKeepForRepair(kind: LabelledKind, rules: Rules): Pick<ReadonlySet<string>, "has"> | undefined {

@@ -1,4 +1,5 @@
 import type * as k8s from "@kubernetes/client-node";
+import { without } from "ramda";
 import { MODULE, MODULE_NAMESPACE } from "../settings/install";
 import type { Settings } from "../settings/settings";
 import { leastPrivilegeRoles } from "./access";
@@ -75,7 +76,13 @@ export const components = (settings: Settings, configurations: readonly Configur
       ...webhookPatches(configurations, sendDefault),
     ],
   }),
-  "least-privilege/kustomization.yaml": component({ patches: [{ path: "roles.yaml" }] }),
+  "least-privilege/kustomization.yaml": component({
+    // Admission cannot list Helm's storage there.
+    patches: [
+      { path: "roles.yaml" },
+      ...setting("LINEAGE_INHERIT_FROM", without(["release"], settings.inheritFrom).join() || "owners"),
+    ],
+  }),
   "least-privilege/roles.yaml": toYaml(...leastPrivilegeRoles(settings.kinds)),
   "fail-open/kustomization.yaml": component({ patches: [FAIL_OPEN] }),
   "fail-closed/kustomization.yaml": component({ patches: [failurePolicy("Fail")] }),

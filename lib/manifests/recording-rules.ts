@@ -48,6 +48,7 @@ const sumOfPods = (resource: string, overheadMetric: string): string =>
     podRequests(resource, overheadMetric),
     `unless on (${POD}) (kube_pod_status_phase{phase=~"Succeeded|Failed"} == 1)`,
     `unless on (${POD}) (kube_pod_status_scheduled{condition="false"} == 1)`,
+    `unless on (${POD}) kube_pod_info{node=""}`,
   );
 
 export const RECORDING_RULES = {

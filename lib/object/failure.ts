@@ -7,6 +7,7 @@ export const CAUSES = [
   "server",
   "definitions",
   "limit",
+  "setting",
   "incomplete",
   "internal",
 ] as const;

@@ -48,6 +48,7 @@ export const SELECTED_KINDS = LABELLED_KINDS.filter(({ selectors }) => selectors
 
 export const CONFIG_MAP: Resource = { group: "", version: "v1", kind: "ConfigMap", plural: "configmaps" };
 export const VOLUME: Resource = { group: "", version: "v1", kind: "PersistentVolume", plural: "persistentvolumes" };
+export const RESOURCE_CLAIM: Resource = { group: "resource.k8s.io", kind: "ResourceClaim", plural: "resourceclaims" };
 export const NODE: Resource = { group: "", version: "v1", kind: "Node", plural: "nodes" };
 export const NAMESPACE: Required<Resource> = { group: "", version: "v1", kind: "Namespace", plural: "namespaces" };
 export const DEFINITION: Required<Resource> = {

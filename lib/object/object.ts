@@ -29,13 +29,24 @@ export interface LineageObject extends Identity {
   readonly spec?: unknown;
 }
 
-export const groupOf = (apiVersion: string): string => apiVersion.slice(0, Math.max(0, apiVersion.lastIndexOf("/")));
+/** Kubernetes has moved these kinds out of the group `extensions`, and old owner references still name that. */
+const MOVED = new Map([
+  ["daemonset", "apps"],
+  ["deployment", "apps"],
+  ["replicaset", "apps"],
+  ["ingress", "networking.k8s.io"],
+]);
+
+function groupOf(apiVersion: string, kind: string): string {
+  const group = apiVersion.slice(0, Math.max(0, apiVersion.lastIndexOf("/")));
+  return group === "extensions" ? (MOVED.get(kind.toLowerCase()) ?? group) : group;
+}
 
 const decodeType = decoder({ apiVersion: textOrEmpty, kind: textOrEmpty });
 
 export function groupKindOf(json: unknown): GroupKind {
   const { apiVersion, kind } = decodeType(json);
-  return { group: groupOf(apiVersion), kind };
+  return { group: groupOf(apiVersion, kind), kind };
 }
 
 /** Whether a label is there, and someone other than lineage wrote it or may have. */
@@ -76,7 +87,7 @@ export function toObject(
     labels: strings(metadata.labels),
     annotations: strings(metadata.annotations, annotations),
     owners: metadata.ownerReferences.map(({ apiVersion, kind, name, uid, controller }) => ({
-      group: groupOf(apiVersion),
+      group: groupOf(apiVersion, kind),
       kind,
       name,
       uid,

@@ -1,4 +1,5 @@
 import type { Cluster } from "../cluster/cluster";
+import type { WatchedKind } from "../cluster/watched-kind";
 import { isKind } from "../object/identity";
 import { NAMESPACE } from "../object/kinds";
 import { getOrAdd } from "../object/maps";
@@ -11,12 +12,15 @@ export const EVERY_NAMESPACE = "";
 export class Changes {
   #changed = new Map<string, Set<string>>();
 
+  /** For each kind: whether it has objects in no namespace, in which one, or in several. */
+  readonly #namespaces: Map<WatchedKind, string>;
+
   constructor({ watched, definitions }: Cluster) {
+    this.#namespaces = new Map(watched.map(watch => [watch, ""]));
     for (const watch of watched) {
       const { store, kind, isSource } = watch;
       store.onChange(change => {
         if (change.type === "synced") this.#add(EVERY_NAMESPACE, DEPENDENCY.nextList(kind));
-        if (change.type === "removed" && store.size === 0) this.#add(EVERY_NAMESPACE, DEPENDENCY.lastOf(kind));
         const object = watch.targetOf(change);
         if (!object) return;
         this.#add(isKind(kind, NAMESPACE) ? object.name : object.namespace, DEPENDENCY.object(object));
@@ -36,6 +40,12 @@ export class Changes {
 
   /** By namespace, the dependencies that have changed since the last call. */
   take(): ReadonlyMap<string, ReadonlySet<string>> {
+    for (const [watch, before] of this.#namespaces) {
+      const [one = "", other] = watch.store.namespaces();
+      const now = other === undefined ? one : "/several";
+      if (now !== before) this.#add(EVERY_NAMESPACE, DEPENDENCY.namespacesOf(watch.kind));
+      this.#namespaces.set(watch, now);
+    }
     const changed = this.#changed;
     this.#changed = new Map();
     return changed;

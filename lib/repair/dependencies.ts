@@ -18,8 +18,8 @@ export const DEPENDENCY = {
   root: (namespace: string, { kind, name }: Identity): string => hash(`${namespace}/${kind}/${name}`),
   /** An object of this kind was read while its watch could not answer, so a change of it may pass unnoticed. */
   nextList: ({ kind }: GroupKind): string => hash(`list ${kind}`),
-  /** The cluster has some object of this kind, until the last is deleted. */
-  lastOf: ({ kind }: GroupKind): string => hash(`last ${kind}`),
+  /** Whether any namespace has an object of this kind, and whether only one has. */
+  namespacesOf: ({ kind }: GroupKind): string => hash(`namespaces ${kind}`),
   prefix: (applicationKind: string): string => hash(`prefix ${applicationKind}`),
   selectors: (applicationKind: string): string => hash(`selectors ${applicationKind}`),
 };

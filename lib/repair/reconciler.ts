@@ -70,8 +70,10 @@ export class Reconciler {
 
   #failed(object: Parameters<Reporter["failed"]>[0], verb: string, { group, kind }: GroupKind, cause: Failure): Result {
     this.options.reporter.failed(object, cause);
-    // A terminal error: a chain that is too long will be no shorter in a second.
-    return cause.cause === "limit" ? DONE : failedAt(object.namespace ?? "", `${verb} ${kind}.${group}`, cause);
+    // A terminal error: a chain that is too long will be no shorter in a second, nor a missing setting there.
+    return cause.cause === "limit" || cause.cause === "setting"
+      ? DONE
+      : failedAt(object.namespace ?? "", `${verb} ${kind}.${group}`, cause);
   }
 
   async #repair(watch: WatchedKind, key: Key, item: Item): Promise<Reconciled | typeof OUTDATED> {

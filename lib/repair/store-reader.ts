@@ -42,7 +42,7 @@ export class StoreReader implements Reader {
     const { target, namespace, askedBy } = query;
     const watch = this.cluster.watchOf(target);
     if (watch) {
-      if (query.anyOfKind) this.#dependencies.add(DEPENDENCY.lastOf(watch.kind));
+      if (query.anyOfKind) this.#dependencies.add(DEPENDENCY.namespacesOf(watch.kind));
       else this.#dependencies.add(askedBy ? DEPENDENCY.root(namespace, target) : DEPENDENCY.object(target));
       const stored = watch.lastKnown(query);
       if (stored) return stored;

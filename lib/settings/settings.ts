@@ -3,9 +3,7 @@ import { closest } from "fastest-levenshtein";
 import { uniqWith } from "ramda";
 import { ROOT_NAMES } from "../lineage/roots";
 import {
-  ARGOCD_NAMESPACE,
   DEFAULT_RULE_OPTIONS,
-  DEFAULT_SOURCES,
   MODES,
   SOURCE_NAMES,
   type ClusterType,
@@ -26,7 +24,7 @@ export interface Settings extends RuleOptions {
   readonly operatorLinks: boolean;
   readonly inheritedLabels: readonly InheritedKey[];
   readonly inheritFrom: readonly SourceName[];
-  readonly argocdNamespace: string;
+  readonly argocdNamespace: string | undefined;
   readonly port: number;
   /** Absent for every interface. */
   readonly host: string | undefined;
@@ -70,9 +68,9 @@ const TABLE: { readonly [Field in keyof Settings]: Row<Settings[Field]> } = {
   lookupTimeoutMs: ["LINEAGE_LOOKUP_TIMEOUT_MS", integer(100, 25_000), 2500],
   inferredLinks: ["LINEAGE_INFERRED_LINKS", onOrOff, DEFAULT_RULE_OPTIONS.inferredLinks],
   operatorLinks: ["LINEAGE_OPERATOR_LINKS", onOrOff, false],
-  argocdNamespace: ["LINEAGE_ARGOCD_NAMESPACE", namespaceName, ARGOCD_NAMESPACE],
+  argocdNamespace: ["LINEAGE_ARGOCD_NAMESPACE", namespaceName, undefined],
   inheritedLabels: ["LINEAGE_INHERITED_LABELS", inheritedKeys, []],
-  inheritFrom: ["LINEAGE_INHERIT_FROM", someOf(SOURCE_NAMES), DEFAULT_SOURCES],
+  inheritFrom: ["LINEAGE_INHERIT_FROM", someOf(SOURCE_NAMES), SOURCE_NAMES],
   links: ["LINEAGE_LINKS", listOf(linkDeclaration), DEFAULT_RULE_OPTIONS.links],
   roots: ["LINEAGE_ROOTS", someOf(ROOT_NAMES), DEFAULT_RULE_OPTIONS.roots],
   kinds: ["LINEAGE_EXTRA_KINDS", kinds, LABELLED_KINDS],

@@ -16,7 +16,7 @@ const programs = findArgoCd(inject("programs"));
 
 const LABELLED = ["Pod", "Secret", "Service", "PersistentVolumeClaim", "Ingress"];
 const NAMESPACES = ["shop", "edge", "blog"];
-const SETTINGS = { LINEAGE_INHERITED_LABELS: "team", LINEAGE_INHERIT_FROM: "all" };
+const SETTINGS = { LINEAGE_INHERITED_LABELS: "team" };
 const CONTROLLERS = ["deployment", "replicaset", "statefulset", "job", "garbagecollector"];
 
 const object = (kind, name, options) => manifest(kind, undefined, name, options);

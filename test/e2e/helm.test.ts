@@ -23,7 +23,7 @@ const CHART = chartFiles([
   }),
 ]);
 const [TEAM, COST] = ["team", "cost"].map(name => `lineage.pepr.dev/inherited.${name}`);
-const SETTINGS = { LINEAGE_INHERITED_LABELS: "team, cost", LINEAGE_INHERIT_FROM: "release" };
+const SETTINGS = { LINEAGE_INHERITED_LABELS: "team, cost" };
 const RELEASE = { group: "helm.sh", kind: "Release", name: "db" };
 
 describe.skipIf(!inject("programs").helm)("with the real Helm", () => {
@@ -37,7 +37,7 @@ describe.skipIf(!inject("programs").helm)("with the real Helm", () => {
     await module.register(await module.start("admission", SETTINGS));
   });
 
-  test("the command that apps prints gives a release its team, and repair follows the next upgrade", async ({
+  test("the command that apps prints gives a release its team, which the next upgrade keeps or changes", async ({
     tenant,
   }) => {
     const helm = (line, ...rest) => suite.plane.helm([...line.split(" "), ...rest, "-n", tenant.name]);
@@ -50,9 +50,12 @@ describe.skipIf(!inject("programs").helm)("with the real Helm", () => {
     const watcher = await module.start("watcher", SETTINGS);
     const [{ applications }] = await byTeam();
     const [program, ...words] = applications[0].commands[0].replace("VALUE", "web").split(" ");
-    expect(program).toBe("helm");
-    await suite.plane.helm(words.map(word => (word === "CHART" ? chart : word)));
+    expect(program).toBe("kubectl");
+    await suite.plane.kubectl(words);
     await claimHas("web");
+    await helm("upgrade db", chart);
+    const second = (await tenant.list("Secret")).find(({ metadata }) => metadata.name.endsWith(".db.v2"));
+    expect(second.metadata.labels).toMatchObject({ status: "deployed", team: "web" });
     expect((await byTeam())[0]).toMatchObject({ value: "web", applications: [RELEASE] });
 
     await helm("upgrade db --labels team=data", chart);

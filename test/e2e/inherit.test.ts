@@ -8,7 +8,7 @@ import { createTenant } from "../harness/tenant.mjs";
 
 const TEAM = "lineage.pepr.dev/inherited.team";
 const OWNER = "lineage.pepr.dev/inherited.owner";
-const env = { LINEAGE_INHERITED_LABELS: "team, annotation:example.com/owner", LINEAGE_INHERIT_FROM: "all" };
+const env = { LINEAGE_INHERITED_LABELS: "team, annotation:example.com/owner" };
 const suite = useCluster({
   gitops: profile("any-cluster"),
   kinds: ["Application", "ApplicationSet", "AppProject", "Kustomization"],

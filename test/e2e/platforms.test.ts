@@ -157,7 +157,6 @@ describe("before the install", () => {
       permissions: expect.stringContaining("cover every owner"),
     });
     expect((await doctor(["-o", "kustomization", "--profile", "cozystack"])).stdout).toContain("widgets");
-    expect((await doctor(["-o", "kustomization"])).stdout).toMatch(/LINEAGE_ARGOCD_NAMESPACE"?\s+value: "?cd/);
   });
 });
 

@@ -45,7 +45,7 @@ test("each application with no value gets the command that would give it one", a
     (await cluster().cli(`apps --by ${key} --expand`, { env })).stdout.match(/(kubectl|helm) .*/g);
   expect(await commandsBy("team")).toEqual([
     "kubectl label application.argoproj.io/ledger -n argocd --overwrite team=VALUE",
-    "helm upgrade blog CHART -n tenant --reuse-values --labels team=VALUE",
+    "kubectl label secret/sh.helm.release.v1.blog.v1 -n tenant team=VALUE",
     "kubectl label deployment.apps/gone -n tenant team=VALUE",
     "kubectl label persistentvolumeclaim/stray -n tenant team=VALUE",
   ]);

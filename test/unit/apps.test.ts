@@ -59,6 +59,14 @@ test.each([
 });
 
 test.each([
+  ["a larger size that cannot be had", "64", "2", "Infeasible", 2],
+  ["a smaller size that is not yet in effect", "1", "8", undefined, 8],
+])("so does a resize of the whole Pod: %s", (_, wanted, actual, reason, cores) => {
+  const status = asking(actual, undefined, { conditions: reason && [{ type: "PodResizePending", reason }] });
+  expect(millicoresOf(podRequests({ spec: asking(wanted), status }))).toBe(cores * 1000);
+});
+
+test.each([
   ["Succeeded", 0],
   ["Failed", 0],
   ["Pending", 1000],
@@ -147,7 +155,7 @@ describe("apps", () => {
     create("Pod", "runs", { spec: withGpu("1") });
     create("Pod", "waits", {
       spec: withGpu("500"),
-      status: { conditions: [{ type: "PodScheduled", status: "False" }] },
+      status: { phase: "Pending" },
     });
     const amounts = cpu => ({ cpu, memory: 0, storage: 0, extended: { "nvidia.com/gpu": 2 } });
     expect((await cli("apps -o json")).json.applications).toMatchObject([
@@ -157,7 +165,38 @@ describe("apps", () => {
     expect((await cli("apps")).stdout).toMatch(
       /nvidia.com\/gpu[^]*runs .*100%\n.*waits .* 0%\n +not scheduled +500 +0 +0 +2\n/,
     );
-    expect((await cli("apps -o csv")).stdout).toMatch(/,nvidia.com\/gpu\n.*\n.*waits,1,500,0,0,tenant,false,500,0,2\n/);
+    expect((await cli("apps -o csv")).stdout).toMatch(/,nvidia.com\/gpu,pods_without_requests\n.*\n.*waits,1,500,0,0,tenant,false,500,0,2,0\n/);
+  });
+
+  test("a Pending Pod that has a node counts as scheduled", async () => {
+    const { create, cli } = dump({ definitions: [] });
+    create("Pod", "pulls", { spec: { nodeName: "a", containers: [asking("2")] }, status: { phase: "Pending" } });
+    expect((await cli("apps -o json")).json.applications).toMatchObject([{ requests: { cpu: 2 }, unscheduled: { cpu: 0 } }]);
+  });
+
+  test("the Pods that run and request nothing are counted", async () => {
+    const { create, cli } = dump({ definitions: [] });
+    const owner = create("Deployment", "web");
+    for (const phase of ["Running", "Pending", "Succeeded"]) create("Pod", phase.toLowerCase(), { owner, spec: { containers: [{}] }, status: { phase } });
+    create("Pod", "asks", { owner, ...podSpec(undefined, "1Mi") });
+    expect((await cli("apps -o json")).json.applications).toMatchObject([{ podsWithoutRequests: 2 }]);
+    expect((await cli("apps")).stdout).toMatch(/Pods with no requests +2\n/);
+  });
+
+  test("a ResourceClaim's devices count once, by driver, and a dump without the claims says so", async () => {
+    const { create, cli, objects } = dump({ definitions: [] });
+    const owner = create("Deployment", "train");
+    create("Pod", "a", { owner, spec: { resourceClaims: [{ resourceClaimName: "shared" }] } });
+    create("Pod", "b", { owner, status: { resourceClaimStatuses: [{ resourceClaimName: "shared" }] } });
+    expect(await cli("apps")).toMatchObject({ code: 3, stderr: expect.stringContaining("ResourceClaims") });
+    const results = ["0", "1", "2"].map(device => ({ driver: "gpu.example.com", pool: "a", device, adminAccess: device === "2" }));
+    objects.push({
+      apiVersion: "resource.k8s.io/v1",
+      kind: "ResourceClaim",
+      metadata: { name: "shared", namespace: "tenant" },
+      status: { allocation: { devices: { results } } },
+    });
+    expect((await cli("apps -o json")).json.applications[0].requests.extended).toEqual({ "gpu.example.com": 2 });
   });
 
   test("an application is marked when its own record is gone, and not where that cannot be checked", async () => {
@@ -195,7 +234,7 @@ describe("apps", () => {
     ["a\n=1", "a\\u000a=1"],
   ])("in CSV the name %j is the text %s", async (name, cell) =>
     expect((await withReleases([name])("apps -o csv")).stdout.split("\n")[1]).toBe(
-      `tenant,helm.sh,Release,${cell},1,0,0,0,tenant,,0,0`,
+      `tenant,helm.sh,Release,${cell},1,0,0,0,tenant,,0,0,0`,
     ),
   );
 

@@ -447,3 +447,23 @@ describe("as in a cluster", () => {
     expect((await audit(asJson(input.slice(0, -1)))).stderr).toContain("settings were read without envFrom");
   });
 });
+
+describe("what real clusters hold", () => {
+  const outcomeWith = async (...objects) =>
+    (await cli("explain pod/web-1 -f - -o json --roots owner", { input: { objects } })).json;
+
+  test("an object that is only passed over may have labels that no stored object could have", async () => {
+    const served = object("packages.operators.coreos.com/v1", "PackageManifest", "etcd", { labels: { provider: "Red Hat, Inc." } });
+    expect(await outcomeWith(served, web, pod)).toMatchObject({ root: { name: "web" } });
+  });
+
+  test("an owner reference to the group extensions is resolved in apps", async () => {
+    const old = object("v1", "Pod", "web-1", ownedBy(web, { apiVersion: "extensions/v1beta1" }));
+    expect(await outcomeWith(web, old)).toMatchObject({ root: { group: "apps", kind: "Deployment" } });
+  });
+
+  test("the size limit holds for an object whose bulk is under items", async () => {
+    const bulky = object("example.com/v1", "Widget", "w", {}, { items: Array(70).fill({ text: "x".repeat(2 ** 20) }) });
+    expect(await cli("audit -f -", { input: JSON.stringify(bulky) })).toMatchObject({ code: 2, stderr: expect.stringContaining("64 MiB") });
+  });
+});

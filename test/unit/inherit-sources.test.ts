@@ -10,10 +10,11 @@ import {
   helmRevision,
   kustomizationLabels,
 } from "../harness/objects.mjs";
+import { sample } from "../harness/metrics.mjs";
 import { simulate } from "../harness/simulation.mjs";
 
 const TEAM = "lineage.pepr.dev/inherited.team";
-const EVERYTHING = { LINEAGE_ROOTS: "all", LINEAGE_INHERIT_FROM: "all", LINEAGE_INHERITED_LABELS: "team" };
+const EVERYTHING = { LINEAGE_ROOTS: "all", LINEAGE_INHERITED_LABELS: "team" };
 const team = value => ({ labels: { team: value } });
 const ofShop = { annotations: argocdAnnotations("shop", "apps/Deployment", "tenant", "web") };
 const ofBlog = { annotations: helmAnnotations("blog", "tenant") };
@@ -101,12 +102,12 @@ describe.each(Object.keys(CASES))("%s", name => {
     expect(await world.answers(world.podOf(CASES[name](world)))).toEqual(new Set(["found"]));
   });
 
-  test("is neither read nor watched by default", async () => {
-    const world = setUp({ LINEAGE_INHERIT_FROM: undefined });
+  test("is neither read nor watched while its source is off", async () => {
+    const world = setUp({ LINEAGE_INHERIT_FROM: "owners,root,namespace" });
     const pod = world.podOf(CASES[name](world));
     world.startRepair();
     expect(await world.settled(pod)).not.toBe("found");
-    expect(world.api.requests.filter(({ path }) => /applicationsets|appprojects|owner%3Dhelm/.test(path))).toEqual([]);
+    expect(world.api.requests.filter(({ path }) => /applicationsets|owner%3Dhelm/.test(path))).toEqual([]);
   });
 
   test("costs a warm admission no request, and repair follows a change of it", async () => {
@@ -202,6 +203,93 @@ test.each([
   expect(await settled(pod)).toBe("data");
   api.remove(other);
   expect(await settled(pod)).toBe("platform");
+});
+
+describe("Argo CD's namespace", () => {
+  function inGitOps(world) {
+    const gitops = world.namespace("openshift-gitops");
+    world.api.patch(world.tenant.namespace, { metadata: team("platform") });
+    gitops.create("AppProject", "retail", team("web"));
+    gitops.create("Application", "shop", { spec: { project: "retail" } });
+    return world.podOf(ofShop);
+  }
+
+  test("is the one that has AppProjects", async () => {
+    const world = setUp();
+    expect(await world.answers(inGitOps(world))).toEqual(new Set(["web"]));
+  });
+
+  test("is not guessed among several, and repair follows when one is left", async () => {
+    const world = setUp();
+    const pod = inGitOps(world);
+    const second = world.argocd.create("AppProject", "default");
+    expect((await world.admit(pod)).warnings).toEqual([expect.stringContaining("Set LINEAGE_ARGOCD_NAMESPACE")]);
+    world.startRepair();
+    expect(await world.settled(pod)).toBeUndefined();
+    world.api.remove(second);
+    expect(await world.settled(pod)).toBe("web");
+  });
+});
+
+test.each([
+  ["Application", "shop", ({ argocd }) => argocd.create("Application", "shop", team("found"))],
+  ["Kustomization", "apps", ({ flux }) => flux.create("Kustomization", "apps", team("found"))],
+  ["Release", "blog", ({ tenant }) => tenant.create("Secret", ...helmRevision("blog", 1, { team: "found" }))],
+])("of three tools' marks, those of the %s that exists win", async (kind, name, create) => {
+  const world = setUp();
+  create(world);
+  const pod = world.podOf({ labels: kustomizationLabels("apps", "flux"), annotations: { ...ofShop.annotations, ...ofBlog.annotations } });
+  expect(await world.answers(pod)).toEqual(new Set(["found"]));
+  expect(world.api.get(pod).metadata.labels).toMatchObject({ "lineage.pepr.dev/root.kind": kind, "lineage.pepr.dev/root.name": name });
+});
+
+test("a source that cannot be read warns, is logged and is counted, and the root is still written", async () => {
+  const { api, argocd, podOf, admit, logs, context } = setUp();
+  argocd.create("Application", "shop", team("web"));
+  api.fault = ({ path }) => path.includes("/applications") && 403;
+  const { metadata, warnings } = await admit(podOf(ofShop));
+  expect(metadata.labels).toMatchObject({ "lineage.pepr.dev/root.name": "shop" });
+  expect(warnings).toEqual([expect.stringMatching(/inherited labels not decided.*Application/)]);
+  expect(logs.join()).toContain("inherited labels not decided");
+  expect(sample(await context.metrics.page(), "pepr_lineage_unknown_total", { cause: "forbidden" })).toBe(1);
+});
+
+test("a release's revisions are read by name, and none is kept once it is superseded", async () => {
+  const { api, clock, tenant, podOf, admitted, startAdmission, context } = setUp();
+  const watched = async () => sample(await context.metrics.page(), "pepr_lineage_watched_objects");
+  let revision = tenant.create("Secret", ...helmRevision("blog", 1, { team: "t1" }));
+  const pod = podOf(ofBlog);
+  const homeless = tenant.create("Pod", "q", { annotations: helmAnnotations("no-storage", "tenant") });
+  void startAdmission();
+  await clock.advance(1000);
+  const [before, kept] = [api.requests.length, await watched()];
+  for (let version = 2; version < 6; version++) {
+    api.patch(revision, { metadata: { labels: { status: "superseded" } } });
+    revision = tenant.create("Secret", ...helmRevision("blog", version, { team: `t${version}` }));
+    await clock.advance(3000);
+    const relabelled = { ...pod, metadata: { ...pod.metadata, labels: { [TEAM]: "old" } } };
+    expect((await admitted(relabelled)).labels[TEAM]).toBe(`t${version}`);
+    await admitted(homeless);
+  }
+  expect(api.requests.slice(before).filter(({ path }) => /secrets.*labelSelector/.test(path))).toEqual([]);
+  expect(await watched()).toBe(kept);
+});
+
+test("without a watch, the newest revision is found past the first page", async () => {
+  const { tenant, podOf, admitted } = setUp();
+  for (let version = 100; version <= 250; version++)
+    tenant.create("Secret", ...helmRevision("blog", version, { status: "failed", team: `t${version}` }));
+  expect((await admitted(podOf(ofBlog))).labels[TEAM]).toBe("t250");
+});
+
+test("explain says where the install's settings give another value", async () => {
+  const { api, tenant, podOf, namespace } = setUp();
+  tenant.create("Secret", ...helmRevision("blog", 1, { team: "data" }));
+  podOf(ofBlog);
+  const env = Object.entries({ ...EVERYTHING, LINEAGE_INHERIT_FROM: "owners" }).map(([name, value]) => ({ name, value }));
+  namespace("pepr-system").create("Deployment", "pepr-lineage", { spec: { template: { spec: { containers: [{ name: "server", env }] } } } });
+  const { stderr } = await cli("explain pod/p -n tenant -f -", { input: { objects: api.all() }, env: { LINEAGE_INHERIT_FROM: "all" } });
+  expect(stderr).toContain(`the installed module gives ${TEAM} no value`);
 });
 
 describe("an annotation", () => {

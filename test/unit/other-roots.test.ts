@@ -23,7 +23,7 @@ test.for([
   expect(await labelsOf(world, "Pod", "p", { owner })).toEqual(labels);
 });
 
-test("a HelmRelease of another namespace is a root only if that root is on, and is not read", async () => {
+test("a HelmRelease of another namespace is a root only if that root is on, and is read only beside other marks", async () => {
   const options = {
     labels: fluxLabels("central", "flux-system"),
     annotations: helmAnnotations("shop-central", "tenant"),
@@ -33,7 +33,9 @@ test("a HelmRelease of another namespace is a root only if that root is on, and 
     ...rooted("helm.toolkit.fluxcd.io", "HelmRelease", "central"),
     [NAMESPACE]: "flux-system",
   });
-  expect(world.queries.map(({ target }) => target.kind)).toEqual(["Namespace"]);
+  const oneTool = inMemory({ roots: ["helmrelease", "helm"] });
+  await labelsOf(oneTool, "Secret", "s", { labels: options.labels });
+  expect(oneTool.queries.map(({ target }) => target.kind)).toEqual(["Namespace"]);
   expect(await labelsOf(world, "Secret", "s", { labels: fluxLabels("gone", "tenant") })).toEqual({});
   expect(await labelsOf(inMemory({ roots: ["flux", "helm"] }), "Secret", "s", options)).toEqual(
     rooted("helm.sh", "Release", "shop-central"),

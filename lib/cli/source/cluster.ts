@@ -21,6 +21,7 @@ import type { Connection } from "../connect/connect";
 import { CliError, EXIT } from "../errors";
 import type { Host } from "../host";
 import { printMessage } from "../print/terminal";
+import { isAllowed } from "./access-review";
 import { contentOf, NOT_HELM_STORAGE } from "./content";
 import { needsWholeObject, toDetails } from "./details";
 import {
@@ -116,6 +117,14 @@ export function clusterSource(api: Connection, chosen: SourceSettings): Source {
     },
     lacksDefinition: () => false,
     lacksKind: () => false,
+    async moduleMayRead(kind, verbs) {
+      const resolved = chosen.installed && (await api.discovery.resolve(kind));
+      if (resolved?.status !== "found") return undefined;
+      const { group, plural: resource } = resolved.resource;
+      const answers = await Promise.all(verbs.map(verb => isAllowed(api, MODULE, { verb, group, resource })));
+      if (answers.includes(true)) return true;
+      return answers.every(answer => answer === false) ? false : undefined;
+    },
     covers: () => true,
     hasNamespace: async name =>
       (await objects.get({ namespace: "", target: { ...NAMESPACE, name }, freshness: "any" })).status !== "missing",

@@ -1,13 +1,23 @@
 // What the command line needs of an object, beyond what the walk reads.
 import type { kind } from "kubernetes-fluent-client";
-import { decoder, number, textOrEmpty, type ShapeOf } from "../../object/decode";
+import { decoder, isTrue, number, textOrEmpty, type ShapeOf } from "../../object/decode";
 import { isKind, type GroupKind } from "../../object/identity";
 import { isRecord, strings, text } from "../../object/json";
-import { ARGOCD_APPLICATION, CLAIM, KUSTOMIZATION, POD, STATEFUL_SET, VOLUME } from "../../object/kinds";
+import {
+  ARGOCD_APPLICATION,
+  CLAIM,
+  KUSTOMIZATION,
+  POD,
+  RESOURCE_CLAIM,
+  STATEFUL_SET,
+  VOLUME,
+} from "../../object/kinds";
 import { deployedByApplication, deployedByKustomization, type Deployed } from "./deployed";
 import { KEEP, protectionOf } from "./protection";
 import { referencesOf, USER_KINDS } from "./references";
 import { podRequests, storageRequests, type Requests } from "./requests";
+
+export type Device = Readonly<Record<"driver" | "pool" | "device", string>>;
 
 export interface Details {
   /** `metadata.creationTimestamp`, which a manifest lacks. */
@@ -24,8 +34,12 @@ export interface Details {
   /** A Pod's state, much as kubectl shows it, or the phase of a claim or a volume. */
   readonly state?: string | undefined;
   readonly requests?: Requests;
-  /** The scheduler has found no node for this Pod. */
+  /** It is a Pending Pod with no node. */
   readonly unscheduled?: boolean;
+  /** The names of a Pod's ResourceClaims. */
+  readonly resourceClaims?: readonly string[];
+  /** What a ResourceClaim has been allocated. */
+  readonly devices?: readonly Device[];
   /** What it refers to, unless it is a Pod that has finished. */
   readonly uses?: readonly string[] | undefined;
   /** Kubernetes' own controllers created this claim. Without an owner reference, that means a StatefulSet. */
@@ -41,7 +55,7 @@ export interface Details {
 
 type Reading = (json: unknown) => Partial<Details>;
 
-const CONDITIONS = [{ type: text, status: text }] as const;
+const CLAIM_NAMES = [{ resourceClaimName: text }] as const;
 const CONTAINER_STATUSES = [{ state: { waiting: { reason: text } } }] as const;
 
 const decodeMetadata = decoder({
@@ -56,17 +70,18 @@ const decodeMetadata = decoder({
 
 const decodePod = decoder({
   metadata: { deletionTimestamp: Boolean },
+  spec: { nodeName: text, resourceClaims: CLAIM_NAMES },
   status: {
+    resourceClaimStatuses: CLAIM_NAMES,
     phase: text,
     reason: text,
-    conditions: CONDITIONS,
     initContainerStatuses: CONTAINER_STATUSES,
     containerStatuses: CONTAINER_STATUSES,
   },
 } satisfies ShapeOf<kind.Pod>);
 
 const readPod: Reading = json => {
-  const { metadata, status } = decodePod(json);
+  const { metadata, spec, status } = decodePod(json);
   if (status.phase === "Succeeded" || status.phase === "Failed")
     return { state: status.reason ?? status.phase, uses: [] };
   const waiting = [...status.initContainerStatuses, ...status.containerStatuses]
@@ -76,7 +91,10 @@ const readPod: Reading = json => {
     state: metadata.deletionTimestamp ? "Terminating" : (waiting ?? status.phase),
     running: true,
     requests: podRequests(json),
-    unscheduled: status.conditions.some(one => one.type === "PodScheduled" && one.status === "False"),
+    unscheduled: status.phase === "Pending" && !spec.nodeName,
+    resourceClaims: [...spec.resourceClaims, ...status.resourceClaimStatuses].flatMap(
+      one => one.resourceClaimName ?? [],
+    ),
   };
 };
 
@@ -114,10 +132,24 @@ const decodeApplication = decoder({ status: { controllerNamespace: text } });
 
 const readApplication: Reading = json => ({ ...decodeApplication(json).status, deployed: deployedByApplication(json) });
 
+const decodeResourceClaim = decoder({
+  status: {
+    allocation: {
+      devices: { results: [{ driver: textOrEmpty, pool: textOrEmpty, device: textOrEmpty, adminAccess: isTrue }] },
+    },
+  },
+});
+
+/** Admin access, as for monitoring, takes a device from nobody. */
+const readResourceClaim: Reading = json => ({
+  devices: decodeResourceClaim(json).status.allocation.devices.results.filter(({ adminAccess }) => !adminAccess),
+});
+
 const READINGS: readonly (readonly [GroupKind, Reading])[] = [
   [POD, readPod],
   [CLAIM, readStorage],
   [VOLUME, readStorage],
+  [RESOURCE_CLAIM, readResourceClaim],
   [STATEFUL_SET, readStatefulSet],
   [ARGOCD_APPLICATION, readApplication],
   [KUSTOMIZATION, json => ({ deployed: deployedByKustomization(json) })],

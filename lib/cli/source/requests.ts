@@ -30,13 +30,17 @@ const quantities = (json: unknown): ReadonlyMap<string, unknown> =>
   isRecord(json) ? new Map(Object.entries(json)) : NO_QUANTITIES;
 const RESOURCES = { requests: quantities, limits: quantities };
 const CONTAINERS = [{ name: text, resources: RESOURCES, restartPolicy: text }] as const;
-const STATUSES = [
-  { name: text, allocatedResources: quantities, resources: optional({ requests: quantities }) },
-] as const;
+const IN_USE = { allocatedResources: quantities, resources: optional({ requests: quantities }) };
+const STATUSES = [{ name: text, ...IN_USE }] as const;
 
 const decodePod = decoder({
   spec: { containers: CONTAINERS, initContainers: CONTAINERS, overhead: quantities, resources: RESOURCES },
-  status: { containerStatuses: STATUSES, initContainerStatuses: STATUSES, conditions: [{ type: text, reason: text }] },
+  status: {
+    ...IN_USE,
+    containerStatuses: STATUSES,
+    initContainerStatuses: STATUSES,
+    conditions: [{ type: text, reason: text }],
+  },
 } satisfies ShapeOf<kind.Pod>);
 
 const decodeStorage = decoder({
@@ -45,6 +49,7 @@ const decodeStorage = decoder({
 
 type PodResources = ReturnType<typeof decodePod>;
 type Container = PodResources["spec"]["containers"][number];
+type ContainerStatus = PodResources["status"]["containerStatuses"][number];
 
 function scheduledAmount({ spec, status }: PodResources, resource: string): number {
   const amount = (quantity: unknown): number =>
@@ -53,19 +58,20 @@ function scheduledAmount({ spec, status }: PodResources, resource: string): numb
   const requested = ({ resources }: Container): unknown =>
     resources.requests.get(resource) ?? resources.limits.get(resource);
 
-  // While a container is resized in place, it holds the larger of its old and new size, unless the new cannot be had.
+  // While a container or a Pod is resized in place, it holds the larger of its old and new size, unless the new cannot be had.
   const infeasible = status.conditions.some(
     ({ type, reason }) => type === "PodResizePending" && reason === "Infeasible",
   );
+  function resized(wanted: unknown, actual: Omit<ContainerStatus, "name"> | undefined): number {
+    if (!actual?.resources) return amount(wanted);
+    const inUse = [actual.resources.requests, actual.allocatedResources].map(map => amount(map.get(resource)));
+    return Math.max(infeasible ? 0 : amount(wanted), ...inUse);
+  }
   function held(container: Container): number {
     const isOwn = ({ name }: Pick<Container, "name">): boolean => name === container.name;
-    const actual = status.containerStatuses.find(isOwn) ?? status.initContainerStatuses.find(isOwn);
-    if (!actual?.resources) return amount(requested(container));
-    const wanted = infeasible ? 0 : amount(requested(container));
-    return Math.max(
-      wanted,
-      amount(actual.resources.requests.get(resource)),
-      amount(actual.allocatedResources.get(resource)),
+    return resized(
+      requested(container),
+      status.containerStatuses.find(isOwn) ?? status.initContainerStatuses.find(isOwn),
     );
   }
 
@@ -82,7 +88,8 @@ function scheduledAmount({ spec, status }: PodResources, resource: string): numb
   const podLevel =
     spec.resources.requests.get(resource) ?? (containersAsk ? undefined : spec.resources.limits.get(resource));
   return (
-    (podLevel === undefined ? Math.max(starting, running) : amount(podLevel)) + amount(spec.overhead.get(resource))
+    (podLevel === undefined ? Math.max(starting, running) : resized(podLevel, status)) +
+    amount(spec.overhead.get(resource))
   );
 }
 

@@ -91,11 +91,23 @@ export interface SourceSettings {
   readonly clusterType: ClusterType;
   /** As the module has them. */
   readonly settings: Settings;
+  /** Without the flag and the user's own variables. Absent where no module is installed. */
+  readonly installed?: Settings | undefined;
   /** Whether the flag, the environment or the installed module names the roots. */
   readonly rootsAreSet: boolean;
   /** The same for the sources of inherited labels. */
   readonly sourcesAreSet: boolean;
   readonly readKey?: string | undefined;
+}
+
+/** A module with a bad setting does not start, and the user may have overridden that one. */
+function ownSettingsOf({ environment }: ModuleEnvironment, clusterType: ClusterType): Settings | undefined {
+  try {
+    return readSettings(environment, clusterType);
+  } catch (error) {
+    if (error instanceof SettingsError) return undefined;
+    throw error;
+  }
 }
 
 /** The flag overrides the process's variables, and those the installed module's. */
@@ -116,6 +128,7 @@ export function settingsFor(
     return {
       clusterType,
       settings: readSettings(environment, clusterType),
+      installed: installed && ownSettingsOf(installed, clusterType),
       rootsAreSet: environment.LINEAGE_ROOTS !== undefined,
       sourcesAreSet: environment.LINEAGE_INHERIT_FROM !== undefined,
       readKey,

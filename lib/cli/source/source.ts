@@ -52,6 +52,8 @@ export interface Source extends SourceSettings {
   readonly reader: Reader;
   /** Whether an application kind's selectors are not known. A dump that lacks a definition does not show it is gone. */
   lacksDefinition(kind: GroupKind): boolean;
+  /** Whether the installed module's account may read this kind. Gives nothing if that cannot be asked. */
+  moduleMayRead(kind: GroupKind, verbs: readonly ("get" | "list")[]): Promise<boolean | undefined>;
   /** Whether it is a dump without any object of this kind. */
   lacksKind(kind: GroupKind): boolean;
   /** Whether all objects of a kind in a namespace can be taken to be there. A dump must have one of them. */

@@ -11,9 +11,6 @@ export interface Application extends Located {
 /** These roots are not in their objects' namespace, and one of them may have objects in several. */
 const ELSEWHERE: readonly Root["root"][] = ["helmrelease", "argocd", "kustomization", "cluster-owner"];
 
-/** The roots that a label or an annotation names. The walk does not read them, so they may be long gone. */
-export const DEPLOYER_ROOTS: readonly RootName[] = ["helmrelease", "argocd", "kustomization", "helm"];
-
 /** `namespace` is that of an object of the root. */
 export const locateRoot = (root: Omit<Root, "inferred">, namespace: string | undefined): Application => ({
   ...locate(ELSEWHERE.includes(root.root) ? root : { ...root, namespace: namespace ?? root.namespace }),

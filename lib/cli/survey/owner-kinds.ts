@@ -3,7 +3,7 @@ import type { kind } from "kubernetes-fluent-client";
 import { ascend, sortWith, uniq } from "ramda";
 import { describeFailure } from "../../lineage/messages";
 import { planRepair } from "../../lineage/plan-repair";
-import { readsParents } from "../../lineage/sources/deployer";
+import { readsParents } from "../../lineage/records";
 import { fromParents } from "../../lineage/sources/parents";
 import { flatten } from "../../lineage/trace";
 import type { GroupKind } from "../../object/identity";

@@ -1,5 +1,8 @@
 // Whether an application of a deploy tool exists, by its own record. The objects that it left behind prove nothing.
-import { newestRevision, revisionOf } from "../../lineage/helm-storage";
+import { once } from "ramda";
+import { isUninstalled, newestRevision, revisionOf } from "../../lineage/helm-storage";
+import { findArgoCdNamespace } from "../../lineage/records";
+import { createRules } from "../../lineage/rules";
 import type { Failure } from "../../object/failure";
 import type { GroupKind } from "../../object/identity";
 import { CONFIG_MAP, SECRET } from "../../object/kinds";
@@ -63,7 +66,7 @@ export class Records {
     if ("status" in index) return this.#limit(`could not list ${plural} (${index.detail})`, index);
     if (index.size === 0) return this.#limit(`the ${source.type} has no ${plural} at all`);
 
-    const { argocdNamespace } = source.settings;
+    const argocdNamespace = await this.#argocdNamespace();
     const named = index.get(application.name) ?? [];
     const fitting = named.filter(one =>
       application.namespace ? one.namespace === application.namespace : isBesideController(one),
@@ -86,13 +89,21 @@ export class Records {
     return { status: "gone", lookedAt: `the ${plural} in ${home}`, namespace: home };
   }
 
+  /** Where the module looks. Empty if that cannot be told. */
+  readonly #argocdNamespace = once(async (): Promise<string> => {
+    const found = await findArgoCdNamespace(
+      { object: {}, rules: createRules(this.source.settings) },
+      this.source.reader,
+    );
+    return typeof found === "string" ? found : "";
+  });
+
   async #helmRelease({ namespace, name }: Application): Promise<RecordState> {
     const index = await getOrAdd(this.#indexes, "Helm", () => this.#listHelmStorage());
     if ("status" in index) return this.#limit(`could not list Helm's storage (${index.detail})`, index);
 
     const record = newestRevision(name, index.get(releaseKey(namespace, name)) ?? []);
-    // `helm uninstall --keep-history` only marks the last revision.
-    if (record && record.labels.status !== "uninstalled") return { status: "exists", record };
+    if (record && !isUninstalled(record)) return { status: "exists", record };
     if (!record && !this.source.covers(SECRET, namespace ?? ""))
       return this.#limit("the dump lacks the Secrets in which Helm stores some releases");
     return { status: "gone", lookedAt: `Helm's storage in ${namespace ?? ""}`, namespace: namespace ?? "" };

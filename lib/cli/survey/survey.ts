@@ -4,7 +4,7 @@ import { examine, type Finding } from "../../lineage/examine";
 import { inherit, type Inheritance } from "../../lineage/inherit";
 import { describeFailure } from "../../lineage/messages";
 import { ROOT_NAMES } from "../../lineage/roots";
-import { createRules, SOURCE_NAMES, type Rules, type SourceName } from "../../lineage/rules";
+import { createRules, type Rules, type SourceName } from "../../lineage/rules";
 import { isKind, type GroupKind } from "../../object/identity";
 import { HELM_RELEASE } from "../../object/kinds";
 import type { LineageObject } from "../../object/object";
@@ -64,12 +64,11 @@ export class Survey {
     /** The namespace and the selector of the flags. */
     readonly scope: Pick<ListQuery, "namespace" | "selector"> = {},
   ) {
-    const { settings, rootsAreSet, sourcesAreSet } = source;
+    const { settings, rootsAreSet } = source;
     this.cozystack = source.clusterType === "cozystack";
     this.rules = createRules({
       ...settings,
       ...(!rootsAreSet && !this.cozystack && { roots: ROOT_NAMES }),
-      ...(!sourcesAreSet && { inheritFrom: SOURCE_NAMES }),
     });
     // What a HelmRelease says of a Cozystack application cannot be assumed.
     const { roots } = this.rules;

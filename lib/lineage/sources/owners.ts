@@ -20,9 +20,9 @@ function controllersOf({ owners }: LineageObject, [first]: readonly Hop[]): Line
 }
 
 /** The objects on the way to the application or the root. With neither, the controllers. */
-export function fromOwners({ object, finding, rules }: Heir): Reading {
+export function fromOwners({ object, finding }: Heir): Reading {
   if (finding.outcome === "attributed") return { objects: pathToApplication(finding.hops) ?? [] };
-  const match = finding.root && findRoot(object, finding.hops, rules.roots);
+  const match = finding.root && findRoot(object, finding.hops, finding.root.root);
   if (!match) return { objects: controllersOf(object, finding.hops) };
   const chain = match.path.steps.map(step => step.object);
   return { objects: chain.slice(1, chain.indexOf(match.holder) + 1) };

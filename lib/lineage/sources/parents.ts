@@ -4,9 +4,9 @@ import type { LineageObject } from "../../object/object";
 import { HELM_RELEASE_RECORD, NEWEST_REVISION } from "../helm-storage";
 import type { Edge } from "../links/link";
 import { ownerLink } from "../links/owner";
-import type { Query, Reader } from "../reader";
-import { deployersOf } from "../roots";
-import { APPLICATION_SPEC, queryForDeployer } from "./deployer";
+import type { Reader } from "../reader";
+import { APPLICATION_SPEC, readRecord } from "../records";
+import { deployersOf, type RootIdentity } from "../roots";
 import { fromOwners } from "./owners";
 import { withoutHelmKeys } from "./release";
 import { fromRoot, ROOTS_ELSEWHERE } from "./root";
@@ -15,46 +15,47 @@ import { NOTHING, toReading, type Heir, type Reading } from "./source";
 /** Real chains have two or three parents. */
 const MAX_PARENTS = 16;
 
-type Parent = Pick<Edge, "verify"> & { readonly query: Query | undefined };
+type Parent = Pick<Edge, "verify"> & { readonly target: RootIdentity };
 
 /** What owns an object, and then what deploys it. */
-function parentsOf(child: LineageObject, heir: Heir): Parent[] {
+function parentsOf(child: LineageObject, { rules }: Heir): Parent[] {
   const { namespace = "" } = child;
   const owners = ownerLink
     .edges(child, namespace)
     .filter(({ target }) => !isKind(target, HELM_RELEASE_RECORD))
-    .map(({ target, verify }) => ({ query: queryForDeployer({ ...target, namespace }, namespace, heir), verify }));
+    .map(({ target, verify }) => ({ target: { ...target, namespace }, verify }));
   const deployers = deployersOf(child)
-    .filter(deployer => heir.rules.inheritFrom.includes("release") || !isKind(deployer, HELM_RELEASE_RECORD))
-    .map(deployer => ({ query: queryForDeployer(deployer, namespace, heir) }));
+    .filter(deployer => rules.inheritFrom.includes("release") || !isKind(deployer, HELM_RELEASE_RECORD))
+    .map(target => ({ target }));
   return [...owners, ...deployers];
 }
+
+const placeOf = (object: RootIdentity): string => `${object.namespace ?? ""}/${keyOf(object)}`;
 
 /** `top` and all above it, nearest first. */
 async function climb(top: LineageObject, heir: Heir, reader: Reader): Promise<Reading> {
   const objects = [top];
-  const asked = new Set([`${top.namespace ?? ""}/${keyOf(top)}`]);
+  let reads = 0;
   // The loop also visits what it adds.
   for (const child of objects) {
-    for (const { query, verify } of parentsOf(child, heir)) {
-      const key = query && `${query.namespace}/${keyOf(query.target)}`;
-      if (!key || asked.has(key) || asked.size > MAX_PARENTS) continue;
-      asked.add(key);
-      const lookup = await reader.get(query);
-      if (lookup.status === "failed") return { objects, unread: { subject: query.target, failure: lookup } };
+    for (const { target, verify } of parentsOf(child, heir)) {
+      const record = reads++ < MAX_PARENTS && (await readRecord(target, child.namespace, heir, reader));
+      if (!record) continue;
+      const { lookup, subject } = record;
+      if (lookup.status === "failed") return { objects, unread: { subject, failure: lookup } };
       if (lookup.status === "missing" || verify?.(lookup.object)) continue;
-      objects.push(isKind(query.target, NEWEST_REVISION) ? withoutHelmKeys(lookup.object) : lookup.object);
+      if (objects.some(known => placeOf(known) === placeOf(lookup.object))) continue;
+      objects.push(isKind(subject, NEWEST_REVISION) ? withoutHelmKeys(lookup.object) : lookup.object);
     }
   }
   return { objects };
 }
 
-/** That of the nearest Application. Argo CD keeps its projects in its own namespace. */
+/** That of the nearest Application. */
 async function readProject(chain: readonly LineageObject[], heir: Heir, reader: Reader): Promise<Reading> {
   const { project: name } = APPLICATION_SPEC.decode(chain.find(one => isKind(one, ARGOCD_APPLICATION))?.spec);
-  const { argocdNamespace: namespace } = heir.rules;
-  const query = name && queryForDeployer({ ...APP_PROJECT, name, namespace }, namespace, heir);
-  return query ? toReading(await reader.get(query), query.target) : NOTHING;
+  const record = name && (await readRecord({ ...APP_PROJECT, name }, undefined, heir, reader));
+  return record ? toReading(record.lookup, record.subject) : NOTHING;
 }
 
 async function rootObject(heir: Heir, reader: Reader): Promise<Reading> {

@@ -22,8 +22,12 @@ interface Row {
   readonly kinds: (roots: Rules["roots"]) => readonly Resource[];
 }
 
-const ROOT_KINDS = { helmrelease: HELM_RELEASE, argocd: ARGOCD_APPLICATION, kustomization: KUSTOMIZATION };
-const PARENT_KINDS = [...Object.values(ROOT_KINDS), APPLICATION_SET, APP_PROJECT];
+const ROOT_KINDS = {
+  helmrelease: [HELM_RELEASE],
+  argocd: [ARGOCD_APPLICATION, APP_PROJECT],
+  kustomization: [KUSTOMIZATION],
+};
+const PARENT_KINDS = [...Object.values(ROOT_KINDS).flat(), APPLICATION_SET];
 
 const hasParents = (roots: Rules["roots"]): boolean => [...roots].some(root => root !== "cozystack" && root !== "helm");
 
@@ -31,7 +35,7 @@ export const SOURCES: Readonly<Record<SourceName, Row>> = {
   owners: { read: fromOwners, kinds: () => [] },
   root: {
     read: fromRoot,
-    kinds: roots => ROOTS_ELSEWHERE.filter(root => roots.has(root)).map(root => ROOT_KINDS[root]),
+    kinds: roots => ROOTS_ELSEWHERE.filter(root => roots.has(root)).flatMap(root => ROOT_KINDS[root]),
   },
   release: { read: fromRelease, kinds: roots => (roots.has("helm") || hasParents(roots) ? [SECRET] : []) },
   namespace: { read: fromNamespace, kinds: () => [] },
@@ -42,6 +46,8 @@ export const SOURCES: Readonly<Record<SourceName, Row>> = {
 export const sourceKinds = ({ inherited, inheritFrom, roots }: Rules): Resource[] =>
   inherited.length === 0 ? [] : uniq(inheritFrom.flatMap(name => SOURCES[name].kinds(roots)));
 
-/** Those of them that are read from other namespaces too. */
-export const kindsReadElsewhere = (rules: Rules): Resource[] =>
-  sourceKinds(rules).filter(kind => kind !== SECRET || rules.inheritFrom.includes("parents"));
+/** The watched kinds that are read from other namespaces too. A HelmRelease also decides between the marks of two tools. */
+export const kindsReadElsewhere = (rules: Rules): Resource[] => [
+  ...(rules.roots.has("helmrelease") ? [HELM_RELEASE] : []),
+  ...sourceKinds(rules).filter(kind => kind !== SECRET || rules.inheritFrom.includes("parents")),
+];

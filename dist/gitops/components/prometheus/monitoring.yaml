@@ -149,6 +149,7 @@ spec:
               )
               unless on (namespace, pod) (kube_pod_status_phase{phase=~"Succeeded|Failed"} == 1)
               unless on (namespace, pod) (kube_pod_status_scheduled{condition="false"} == 1)
+              unless on (namespace, pod) kube_pod_info{node=""}
             )
         - record: pepr_lineage:requests_memory_bytes:sum
           expr: |-
@@ -164,6 +165,7 @@ spec:
               )
               unless on (namespace, pod) (kube_pod_status_phase{phase=~"Succeeded|Failed"} == 1)
               unless on (namespace, pod) (kube_pod_status_scheduled{condition="false"} == 1)
+              unless on (namespace, pod) kube_pod_info{node=""}
             )
         - record: pepr_lineage:requests_storage_bytes:sum
           expr: |-

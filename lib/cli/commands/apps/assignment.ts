@@ -1,6 +1,6 @@
 // The commands that would give objects a value for a key.
 import { groupWith } from "ramda";
-import { HELM_KEYS, isHelmStorage, revisionOf } from "../../../lineage/helm-storage";
+import { HELM_KEYS, isUninstalled } from "../../../lineage/helm-storage";
 import { valueOn } from "../../../lineage/inherit";
 import type { Reader } from "../../../lineage/reader";
 import type { SourceName, ValueKey } from "../../../lineage/rules";
@@ -11,7 +11,7 @@ import type { LineageObject } from "../../../object/object";
 import { qualified, shellCommand } from "../../print/format";
 import { locationKey } from "../../source/located";
 
-/** Helm's storage, if `helm upgrade --labels` would put the key there. */
+/** The release's newest revision. Helm's next upgrade keeps a label that is put on its Secret, and no Pod restarts for it. */
 async function findRelease(
   heir: Heir,
   reader: Reader,
@@ -19,7 +19,7 @@ async function findRelease(
 ): Promise<LineageObject | undefined> {
   if (annotation || HELM_KEYS.includes(key) || !heir.rules.inheritFrom.includes("release")) return undefined;
   const [revision] = (await readRoot(heir, reader, ["helm"])).objects;
-  return revision?.labels.status === "uninstalled" ? undefined : revision;
+  return revision && !isUninstalled(revision) ? revision : undefined;
 }
 
 /** The topmost object that the sources read. Never the Namespace: it would overrule what others get from `parents`. */
@@ -49,9 +49,6 @@ export class Assignment {
     const [first] = places;
     const pair = `${this.wanted.key}=VALUE`;
     const namespace = first?.namespace ? ["-n", first.namespace] : [];
-    const release = first && places.length === 1 && isHelmStorage(first) && revisionOf(first.name)?.release;
-    if (release) return ["helm", "upgrade", release, "CHART", ...namespace, "--reuse-values", "--labels", pair];
-
     const isSetToEmpty = places.some(place => valueOn(place, this.wanted) !== undefined);
     return [
       ...["kubectl", this.wanted.annotation ? "annotate" : "label"],

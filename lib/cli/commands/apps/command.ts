@@ -24,7 +24,6 @@ Examples:
   pepr-lineage apps -A --by annotation:example.com/owner
   pepr-lineage apps -A -o csv > applications.csv
 ${ROOTS_HELP}
---by uses every source unless LINEAGE_INHERIT_FROM is set.
 
 Exit status:
   0  the table is complete

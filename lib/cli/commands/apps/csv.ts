@@ -19,17 +19,19 @@ const requestCells = ({ objects, requests: { cpu, memory, storage } }: Usage): n
   storage,
 ];
 
-const laterCells = ({ requests, unscheduled }: Usage, extended: readonly string[]): number[] => [
+const laterCells = ({ requests, unscheduled, podsWithoutRequests }: Usage, extended: readonly string[]): number[] => [
   ...[unscheduled.cpu, unscheduled.memory],
   ...extended.map(resource => extendedOf(requests).get(resource) ?? 0),
+  podsWithoutRequests,
 ];
 
 /** New columns go at the end, so that a spreadsheet finds the others where they were. */
 export function toCsv({ applications, unattributed, by, groups }: AppsReport, expand: boolean): Line[] {
   const extended = extendedIn([...applications, unattributed]);
+  const later = [...CSV_UNSCHEDULED, ...extended, "pods_without_requests"];
   if (by && groups && expand)
     return csv([
-      [by, ...CSV_APPLICATION, ...CSV_REQUESTS, ...CSV_UNSCHEDULED, ...extended],
+      [by, ...CSV_APPLICATION, ...CSV_REQUESTS, ...later],
       ...groups.flatMap(group =>
         rowsInGroup(group).map(({ application, usage }) => [
           titleOfGroup(group, by),
@@ -41,11 +43,11 @@ export function toCsv({ applications, unattributed, by, groups }: AppsReport, ex
     ]);
   if (by && groups)
     return csv([
-      [by, ...CSV_REQUESTS, ...CSV_UNSCHEDULED, ...extended],
+      [by, ...CSV_REQUESTS, ...later],
       ...groups.map(one => [titleOfGroup(one, by), ...requestCells(one), ...laterCells(one, extended)]),
     ]);
   return csv([
-    [...CSV_APPLICATION, ...CSV_REQUESTS, "objects_in", "gone", ...CSV_UNSCHEDULED, ...extended],
+    [...CSV_APPLICATION, ...CSV_REQUESTS, "objects_in", "gone", ...later],
     ...applications.map(one => [
       ...applicationCells(one),
       ...requestCells(one),

@@ -1,3 +1,4 @@
+import { DEPLOYER_ROOTS } from "../../../lineage/roots";
 import { flatten } from "../../../lineage/trace";
 import { isKind } from "../../../object/identity";
 import { HELM_RELEASE } from "../../../object/kinds";
@@ -6,8 +7,9 @@ import { spellKey } from "../../../settings/declarations";
 import { locationKey, sortByLocation, type ObjectNote } from "../../source/located";
 import type { Requests } from "../../source/requests";
 import type { ListedObject } from "../../source/source";
-import { applicationOf, DEPLOYER_ROOTS, type Application } from "../../survey/application";
+import { applicationOf, type Application } from "../../survey/application";
 import type { Survey } from "../../survey/survey";
+import { Devices } from "./devices";
 import type { Groups, LabelGroup } from "./groups";
 import { largestFirst, UsageSum, type Measure, type Usage } from "./usage";
 
@@ -60,7 +62,9 @@ export async function sumApplications(
 ): Promise<AppsReport> {
   const rows = new Map<string, Row>();
   const rest = new UsageSum();
+  const devices = new Devices(survey);
   await survey.scan({ details: true }, async object => {
+    const held = await devices.take(object);
     const finding = await survey.examine(object);
     const application = applicationOf(object, finding);
     const row =
@@ -72,9 +76,9 @@ export async function sumApplications(
         byFlux: flatten(finding.hops).some(({ link }) => link === "flux"),
       }));
     row?.namespaces.add(object.namespace ?? "");
-    const requests = readableRequests(survey, object);
+    const requests = [...readableRequests(survey, object), ...held];
     for (const sum of [row?.sum ?? rest, ...((await groups?.sumsFor(object, finding, application)) ?? [])])
-      sum.add(requests, object.details?.unscheduled);
+      sum.add(requests, object.details);
   });
 
   const applications: ApplicationUsage[] = [];

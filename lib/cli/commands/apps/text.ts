@@ -38,7 +38,7 @@ interface UsageRow {
 const formatExtended = (resource: string, amount: number): string =>
   resource === "ephemeral-storage" || resource.startsWith("hugepages-") ? formatBytes(amount) : String(amount);
 
-/** With a line for the total, and one for what is not scheduled under each row that has any. */
+/** With a line for the total, and under a row those for its Pods that are not scheduled or request nothing. */
 function usageTable(heading: readonly string[], rows: readonly UsageRow[], shown: Measure): Line[] {
   const usages = rows.map(({ usage }) => usage);
   const extended = extendedIn(usages).filter(resource => !resource.startsWith(KUBEVIRT_DEVICES));
@@ -63,9 +63,12 @@ function usageTable(heading: readonly string[], rows: readonly UsageRow[], shown
     const line = [...cells, String(usage.objects), ...format(scheduled(usage)), bar(measure(usage, shared) / whole)];
     if (parts.length > 0) return [line, ...parts.flatMap(toLines)];
     const waiting = numbers(usage.unscheduled);
-    return waiting.some(Boolean)
-      ? [line, [...titled(styled("yellow", "  not scheduled")), "", ...format(waiting)]]
-      : [line];
+    const { podsWithoutRequests: free } = usage;
+    return [
+      line,
+      ...(waiting.some(Boolean) ? [[...titled(styled("yellow", "  not scheduled")), "", ...format(waiting)]] : []),
+      ...(free > 0 ? [[...titled(styled("yellow", "  Pods with no requests")), String(free)]] : []),
+    ];
   };
   const totals = usages.map(scheduled).reduce((sums, one) => zipWith(add, sums, one));
   return table(

@@ -1,4 +1,5 @@
 import { uniq } from "ramda";
+import type { Details } from "../../source/details";
 import type { Requests } from "../../source/requests";
 
 /** Cores and bytes. */
@@ -13,8 +14,10 @@ export interface Amounts {
 export interface Usage {
   readonly objects: number;
   readonly requests: Amounts;
-  /** The part of `requests` that is of Pods for which the scheduler has found no node. */
+  /** The part of `requests` that is of Pending Pods with no node. */
   readonly unscheduled: Amounts;
+  /** The Pods that have not finished, and request neither CPU nor memory. They use both all the same. */
+  readonly podsWithoutRequests: number;
 }
 
 export type Measure = "objects" | "cpu" | "memory" | "storage";
@@ -30,17 +33,25 @@ function toAmounts(sums: ReadonlyMap<string, number>): Amounts {
 
 export class UsageSum {
   #objects = 0;
+  #podsWithoutRequests = 0;
   readonly #requests = new Map<string, number>();
   readonly #unscheduled = new Map<string, number>();
 
-  add(requests: Requests, unscheduled = false): void {
+  add(requests: Requests, { running, unscheduled }: Pick<Details, "running" | "unscheduled"> = {}): void {
     this.#objects++;
+    const asks = requests.some(([resource, amount]) => amount > 0 && (resource === "cpu" || resource === "memory"));
+    if (running && !asks) this.#podsWithoutRequests++;
     for (const sums of unscheduled ? [this.#requests, this.#unscheduled] : [this.#requests])
       for (const [resource, amount] of requests) sums.set(resource, (sums.get(resource) ?? 0) + amount);
   }
 
   get usage(): Usage {
-    return { objects: this.#objects, requests: toAmounts(this.#requests), unscheduled: toAmounts(this.#unscheduled) };
+    return {
+      objects: this.#objects,
+      requests: toAmounts(this.#requests),
+      unscheduled: toAmounts(this.#unscheduled),
+      podsWithoutRequests: this.#podsWithoutRequests,
+    };
   }
 }
 

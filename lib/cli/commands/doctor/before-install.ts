@@ -1,6 +1,6 @@
 // The checks for a cluster that has no module yet, and what its install will need.
 import { uniq } from "ramda";
-import { ARGOCD_NAMESPACE, createRules, isIgnored } from "../../../lineage/rules";
+import { createRules, isIgnored } from "../../../lineage/rules";
 import { SYSTEM_NAMESPACE } from "../../../object/labels";
 import { readSettings } from "../../../settings/settings";
 import type { Connection } from "../../connect/connect";
@@ -26,11 +26,6 @@ const checkCertManager = ({ groups }: ClusterFacts): CheckResult =>
 function describeGitOps(tools: readonly CriticalTool[]): CheckResult {
   const found = tools.filter(({ tool }) => tool === "Flux" || tool === "Argo CD");
   return ok(found.length > 0 ? describeTools(found) : "neither Flux nor Argo CD runs here, so apply it with kubectl");
-}
-
-function findArgoCdNamespace(tools: readonly CriticalTool[]): string | undefined {
-  const [only, ...others] = uniq(tools.filter(({ tool }) => tool === "Argo CD").map(({ namespace }) => namespace));
-  return others.length === 0 && only !== ARGOCD_NAMESPACE ? only : undefined;
 }
 
 /** Leaves out those that the base exempts already. */
@@ -93,7 +88,6 @@ export async function checkBeforeInstall(
       prometheus: Array.isArray(prometheuses) ? [] : [listFailed(prometheuses)],
     },
     needs: {
-      argocdNamespace: findArgoCdNamespace(Array.isArray(tools) ? tools : []),
       clusterType: facts.clusterType,
       components: [...(platformComponent ? [platformComponent] : []), ...(monitors.length > 0 ? ["prometheus"] : [])],
       exemptNamespaces: uniq(exempt.map(({ namespace }) => namespace)).sort(),

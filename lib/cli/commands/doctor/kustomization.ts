@@ -10,8 +10,6 @@ import { enforcingProfile, type Overlay } from "./overlay";
 
 export interface Needs {
   readonly clusterType: ClusterType;
-  /** Only if one Argo CD runs here, and not in its usual namespace. */
-  readonly argocdNamespace: string | undefined;
   readonly components: readonly string[];
   readonly exemptNamespaces: readonly string[];
   /** The kinds of owner that the least-privilege rules lack. */
@@ -45,12 +43,8 @@ function patchesFor({ exemptNamespaces, extraOwners, extraLabels }: Needs): obje
   return patches;
 }
 
-function settingPatches({ argocdNamespace }: Needs, { settings }: Overlay): object[] {
-  const all = {
-    ...(argocdNamespace && { LINEAGE_ARGOCD_NAMESPACE: argocdNamespace }),
-    ...settings,
-  };
-  const env = Object.entries(all).map(([name, value]) => ({ name, value }));
+function settingPatches({ settings }: Overlay): object[] {
+  const env = Object.entries(settings).map(([name, value]) => ({ name, value }));
   return env.length > 0 ? podPatches({ env }) : [];
 }
 
@@ -64,7 +58,7 @@ function nextStep({ clusterType }: Needs, { profile, components, settings }: Ove
 
 export function toKustomization(needs: Needs, overlay: Overlay, source: string): string {
   const { profile } = overlay;
-  const patches = [...patchesFor(needs), ...settingPatches(needs, overlay)];
+  const patches = [...patchesFor(needs), ...settingPatches(overlay)];
   const components = [...overlay.components, ...needs.components].map(name =>
     folderIn(source, `dist/gitops/components/${name}`),
   );

@@ -1,32 +1,21 @@
-import type { kind } from "kubernetes-fluent-client";
 import { uniq } from "ramda";
 import type { Api } from "../../../kube/client/fetch-object";
-import { toFailure } from "../../../kube/client/reply";
 import { createRules } from "../../../lineage/rules";
 import { sourceKinds } from "../../../lineage/sources/table";
-import { decoder, isTrue, type ShapeOf } from "../../../object/decode";
 import type { Failure } from "../../../object/failure";
 import { SECRET } from "../../../object/kinds";
-import { MODULE_NAMESPACE } from "../../../settings/install";
 import { FOLLOW_CLUSTER, FOLLOW_OWNERS, repairGrants, reportGrants, type Grant } from "../../../settings/rights";
 import type { Settings } from "../../../settings/settings";
 import type { Connection } from "../../connect/connect";
 import type { Host } from "../../host";
 import { abbreviate } from "../../print/format";
+import { isAllowed, type Permission } from "../../source/access-review";
 import { clusterSource, clusterTypeOf } from "../../source/cluster";
 import { findOwnerKinds, isBuiltIn, type OwnerKinds } from "../../survey/owner-kinds";
 import { Survey } from "../../survey/survey";
 import type { Deployment } from "./deployments";
 import type { Install } from "./install";
 import { checkFailed, fault, ok, unknown, warning, type CheckResult } from "./result";
-
-/** The `resourceAttributes` of a SubjectAccessReview. */
-export interface Permission {
-  readonly verb: string;
-  readonly group: string;
-  readonly resource: string;
-  readonly subresource?: string;
-}
 
 const toPermissions = ({ kinds, verbs }: Grant): Permission[] =>
   kinds.flatMap(({ group, plural }) => verbs.map(verb => ({ verb, group, resource: plural })));
@@ -50,24 +39,6 @@ export function watcherPermissions(settings: Settings): Permission[] {
   const { repair, kinds } = settings;
   const own = { on: repairGrants(kinds), report: reportGrants(kinds), off: [] }[repair].flatMap(toPermissions);
   return uniq([...admissionPermissions(settings), ...own]);
-}
-
-const decodeAccessReview = decoder({ status: { allowed: isTrue } } satisfies ShapeOf<kind.SubjectAccessReview>);
-
-async function isAllowed({ client }: Api, account: string, permission: Permission): Promise<boolean | Failure> {
-  const spec: kind.SubjectAccessReview["spec"] = {
-    user: `system:serviceaccount:${MODULE_NAMESPACE}:${account}`,
-    groups: ["system:serviceaccounts", `system:serviceaccounts:${MODULE_NAMESPACE}`, "system:authenticated"],
-    resourceAttributes: permission,
-  };
-  const reply = await client.request({
-    method: "POST",
-    path: "/apis/authorization.k8s.io/v1/subjectaccessreviews",
-    body: { type: "application/json", json: { spec } },
-  });
-  return reply.status === "answered" && reply.code < 300
-    ? decodeAccessReview(reply.json).status.allowed
-    : toFailure(reply);
 }
 
 /** Absent if the API server would not say. */

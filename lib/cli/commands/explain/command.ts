@@ -1,4 +1,3 @@
-import { SOURCE_NAMES } from "../../../lineage/rules";
 import { statusOf } from "../../errors";
 import type { Host } from "../../host";
 import { DATA_FORMATS, isDataFormat, renderData } from "../../print/data";
@@ -16,6 +15,7 @@ import {
   type CommandResult,
 } from "../command";
 import { explainObject } from "./explanation";
+import { compareWithInstall } from "./install-differences";
 import { toMermaid, toText } from "./text";
 
 const HELP = `
@@ -52,9 +52,7 @@ async function explain(survey: Survey, target: Target, options: ExplainOptions, 
   if (root && !survey.module.rules.roots.has(root.root))
     printMessage(host, "note", `the module labels by this root only if LINEAGE_ROOTS has ${root.root}`);
   if (survey.assumedReleases) printMessage(host, "note", RELEASES_ASSUMED);
-  for (const source of SOURCE_NAMES.filter(name => explanation.inherited.some(one => one.source === name)))
-    if (!survey.module.rules.inheritFrom.includes(source))
-      printMessage(host, "note", `the module inherits from the source ${source} only if LINEAGE_INHERIT_FROM has it`);
+  for (const note of await compareWithInstall(object, explanation, survey)) printMessage(host, "note", note);
 
   if (outcome !== "unknown") survey.gaps.print(host);
 

@@ -120,7 +120,10 @@ function visibilityOf(finding: Finding, repair: SimulatedRepair): Visibility | n
   return { visible, reason, selector, errors };
 }
 
-function wantedLabels(object: LineageObject, { finding, undecided, verdict, inheritance }: SimulatedRepair): StringMap {
+export function wantedLabels(
+  object: LineageObject,
+  { finding, undecided, verdict, inheritance }: SimulatedRepair,
+): StringMap {
   if (finding.outcome === "skipped") return {};
   const labels = {
     ...planLabels({ ...object, labels: {} }, finding).labels,

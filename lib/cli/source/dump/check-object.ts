@@ -1,8 +1,12 @@
 import type { kind } from "kubernetes-fluent-client";
 import { decoder, unchecked, type ShapeOf } from "../../../object/decode";
 import { isRecord, list, text } from "../../../object/json";
-import { LABELLED_KINDS } from "../../../object/kinds";
+import { isKind } from "../../../object/identity";
+import { DEFINITION, LABELLED_KINDS, NAMESPACE, WATCHED_OWNERS } from "../../../object/kinds";
 import { isLabelValue } from "../../../object/label-value";
+import { groupKindOf } from "../../../object/object";
+
+const COMMON_KINDS = [...LABELLED_KINDS, ...WATCHED_OWNERS, NAMESPACE, DEFINITION];
 
 const decodeHeader = decoder({
   apiVersion: text,
@@ -22,7 +26,7 @@ function missingField({ apiVersion, kind, metadata }: Header): string | undefine
 }
 
 /** The API server would refuse these, and reading on without them would give a wrong answer. */
-function faultInMetadata({ metadata }: Header): string | undefined {
+function faultInMetadata({ metadata }: Header, isCommon: boolean): string | undefined {
   if (typeof (metadata.namespace ?? "") !== "string")
     return "this object's namespace is not a string: put it in quotes";
   const labels = metadata.labels ?? {};
@@ -31,7 +35,8 @@ function faultInMetadata({ metadata }: Header): string | undefined {
     // A chart may leave a value empty.
     const value = written ?? "";
     if (typeof value !== "string") return `this object's label ${key} is not a string: put it in quotes`;
-    if (!isLabelValue(value)) return `this object's label ${key} has a value that no label can have`;
+    // An aggregated API, such as OLM's, serves labels that no stored object could have.
+    if (isCommon && !isLabelValue(value)) return `this object's label ${key} has a value that no label can have`;
   }
 
   const owners = metadata.ownerReferences ?? [];
@@ -41,13 +46,22 @@ function faultInMetadata({ metadata }: Header): string | undefined {
     : "this object's ownerReferences must be a list, each with apiVersion, kind and name";
 }
 
-/** Why a document cannot be taken for an object, if it cannot. */
-export function faultOf(json: unknown): string | undefined {
+export interface Fault {
+  readonly message: string;
+  /** It is of a kind that most commands only pass over, so its fault counts only if a walk reaches it. */
+  readonly isMinor: boolean;
+}
+
+/** Why a document cannot be taken for an object as it is, if it cannot. */
+export function faultOf(json: unknown): Fault | undefined {
   const header = decodeHeader(json);
   const lacking = missingField(header);
-  return lacking
-    ? `this is not a Kubernetes object: ${lacking} is missing, or is not a string`
-    : faultInMetadata(header);
+  if (lacking)
+    return { message: `this is not a Kubernetes object: ${lacking} is missing, or is not a string`, isMinor: false };
+  const kind = groupKindOf(json);
+  const isCommon = COMMON_KINDS.some(common => isKind(common, kind));
+  const message = faultInMetadata(header, isCommon);
+  return message === undefined ? undefined : { message, isMinor: !isCommon };
 }
 
 const holdsNamed = (json: unknown): boolean =>

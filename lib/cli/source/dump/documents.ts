@@ -93,12 +93,12 @@ class EntryAssembler {
     open.envelope = { ...open.envelope, ...(isRecord(value) && value), items: [] };
     if (role === "head") return;
     this.#open = undefined;
-    if (isList(open.envelope)) this.#endList(open.envelope, itemsOf(open), line);
-    else
-      this.handlers.onEntry({
-        json: { ...open.envelope, items: [...itemsOf(open)].map(({ json }) => json) },
-        line: open.line,
-      });
+    if (isList(open.envelope)) return this.#endList(open.envelope, itemsOf(open), line);
+    checkLength(open.length, open.line);
+    this.handlers.onEntry({
+      json: { ...open.envelope, items: [...itemsOf(open)].map(({ json }) => json) },
+      line: open.line,
+    });
   }
 
   #addItem(open: OpenDocument, item: Entry, length: number): void {
@@ -106,7 +106,8 @@ class EntryAssembler {
     open.length += length;
     const envelope = decodeEnvelope(open.envelope);
     const mayBeObject = open.length <= MAX_OBJECT_LENGTH && envelope.kind !== "List";
-    if (mayBeObject || !namesList(envelope)) return;
+    if (!namesList(envelope)) return checkLength(open.length, open.line);
+    if (mayBeObject) return;
     const type = itemTypeOf(envelope) ?? this.handlers.implied;
     const isFinal = type !== undefined || envelope.kind !== "";
     for (const entry of open.held.splice(0)) {

@@ -1,7 +1,7 @@
 // Answers the core's queries from a dump.
 import { once } from "ramda";
 import { CURRENT_REVISIONS, NEWEST_REVISION, newestRevision, revisionOf } from "../../../lineage/helm-storage";
-import type { Lookup, Query } from "../../../lineage/reader";
+import { inSeveralNamespaces, type Lookup, type Query } from "../../../lineage/reader";
 import { failure, KIND_ABSENT, MISSING } from "../../../object/failure";
 import { isKind } from "../../../object/identity";
 import { SECRET } from "../../../object/kinds";
@@ -35,7 +35,13 @@ export function lookUpIn(store: DumpStore): (query: Query) => Lookup {
       if (anyOfKind) return toLookup(revisions().values().next().value?.[0]);
       return toLookup(newestRevision(target.name, revisions().get(`${namespace}/${target.name}`) ?? []));
     }
-    if (anyOfKind) return toLookup(store.list(target)[0]);
+    if (anyOfKind) {
+      const all = store.list(target);
+      const [one, other] = new Set(all.map(object => object.namespace));
+      return anyOfKind === "in-one-namespace" && one && other ? inSeveralNamespaces(one, other) : toLookup(all[0]);
+    }
+    const fault = store.faultOf(namespace, target);
+    if (fault) return failure("incomplete", fault);
     const object = store.get(namespace, target, spec);
     if (object) return { status: "found", object };
     if (optionalKind && !store.hasKind(target)) return KIND_ABSENT;

@@ -65,7 +65,7 @@ function inSupportBundle(file: string): BundleFile {
 
 export interface DumpHandlers {
   /** `namespace` is where the tool that wrote the object would put it, if it names none. */
-  readonly onObject: (json: unknown, namespace: string | undefined) => void;
+  readonly onObject: (json: unknown, namespace: string | undefined, fault?: string) => void;
   /** A part of the input that may have held objects, and was not read. */
   readonly onUnread: (message: string) => void;
 }
@@ -79,8 +79,9 @@ async function readFile(input: Input, handlers: DumpHandlers, onOther: (place: s
   const toolText = new ToolText(onUnread);
 
   function onEntry({ json, line }: Entry): void {
-    const fault = faultOf(json);
-    if (!fault) return handlers.onObject(json, toolText.namespaceAt(line));
+    const { message: fault, isMinor = true } = faultOf(json) ?? {};
+    if (isMinor || !fault)
+      return handlers.onObject(json, toolText.namespaceAt(line), fault && `${input.name}:${line}: ${fault}`);
     if (!input.found) throw new ParseError(line, fault);
     if (content.holds === "other things" && !groupKindOf(json).kind) return;
     if (content.holds === "errors") {

@@ -47,8 +47,10 @@ function assumeDefinitions(releases: readonly LineageObject[]): Definition[] {
   return [...prefixes].map(([kind, prefix]) => toDefinition({ spec: { application: { kind }, release: { prefix } } }));
 }
 
-function installedEnvironment(store: DumpStore): Promise<ModuleEnvironment> {
-  return readEnvironment(store.moduleObjects.get(keyOf(deploymentNamed(MODULE))), target => {
+async function installedEnvironment(store: DumpStore): Promise<ModuleEnvironment | undefined> {
+  const deployment = store.moduleObjects.get(keyOf(deploymentNamed(MODULE)));
+  if (!deployment) return undefined;
+  return readEnvironment(deployment, target => {
     const json = store.moduleObjects.get(keyOf(target));
     const absent = store.covers(target, MODULE_NAMESPACE) ? MISSING : INCOMPLETE;
     return Promise.resolve(json ? { status: "found", json } : absent);
@@ -61,7 +63,7 @@ export async function openDump(paths: readonly string[], flags: SourceFlags, hos
   const store = new DumpStore(annotations, namespace ?? "default", flags.withContent ?? false);
   const unread: string[] = [];
   await readDump(paths, host, {
-    onObject: (json, implied) => store.add(json, implied),
+    onObject: (json, implied, fault) => store.add(json, implied, fault),
     onUnread: message => unread.push(message),
   });
   for (const message of unread) printMessage(host, "note", message);
@@ -77,7 +79,9 @@ export async function openDump(paths: readonly string[], flags: SourceFlags, hos
   const definitions = indexDefinitions([...store.definitions.values(), ...assumed]);
   // The notes on the installed settings have been printed already.
   const chosen =
-    definitions.byKind.size > 0 ? onCozystack : settingsFor(flags, host, "other", { ...installed, unread: [] });
+    definitions.byKind.size > 0
+      ? onCozystack
+      : settingsFor(flags, host, "other", installed && { ...installed, unread: [] });
   const dumped = indexDefinitions(store.definitions.values());
 
   const notes = [
@@ -100,6 +104,7 @@ export async function openDump(paths: readonly string[], flags: SourceFlags, hos
     absent: ABSENT,
     reader: { get: query => Promise.resolve(lookUp(query)), definitions: () => Promise.resolve(definitions) },
     lacksDefinition: kind => !definitionOf(kind, dumped),
+    moduleMayRead: () => Promise.resolve(undefined),
     lacksKind: kind => !store.hasKind(kind),
     covers: (kind, within) => store.covers(kind, within),
     hasNamespace: name => Promise.resolve(store.hasNamespace(name)),

@@ -53,6 +53,7 @@ export class DumpStore {
   readonly #kinds = new Map<string, OfKind>();
   readonly #inLowerCase = new Map<string, OfKind>();
   readonly #customKinds = new Map<string, CustomKind>();
+  readonly #faults = new Map<string, string>();
   readonly #compact = createCompactor();
 
   constructor(
@@ -61,7 +62,7 @@ export class DumpStore {
     private readonly withContent: boolean,
   ) {}
 
-  add(json: unknown, impliedNamespace: string | undefined): void {
+  add(json: unknown, impliedNamespace: string | undefined, fault?: string): void {
     const read = toObject(json, this.annotations);
     const { generateName, annotations } = decodeMetadata(json).metadata;
     const ofKind = this.#ofKind(read);
@@ -83,6 +84,7 @@ export class DumpStore {
     }
 
     const key = objectKey(object.namespace, object.name);
+    if (fault) this.#faults.set(`${kindKey(object)}/${key}`, fault);
     const earlier = ofKind.objects.get(key);
     if (earlier && JSON.stringify(earlier.object) !== JSON.stringify(object)) this.conflicts++;
     const others = Object.entries(annotations).filter(
@@ -125,6 +127,11 @@ export class DumpStore {
     const objects = this.#find(target)?.objects;
     const stored = objects?.get(objectKey(namespace, target.name)) ?? objects?.get(objectKey(undefined, target.name));
     return stored && withSpec(stored, spec);
+  }
+
+  /** What is wrong with the metadata of an object that was taken all the same. */
+  faultOf(namespace: string, target: Identity): string | undefined {
+    return this.#faults.get(`${kindKey(target)}/${objectKey(namespace, target.name)}`);
   }
 
   list(kind: GroupKind, test: (object: LineageObject) => boolean = () => true, spec?: Query["spec"]): ListedObject[] {

@@ -1,14 +1,14 @@
 // The losses that the deploy tools' own records show.
 import { describe } from "../../../../lineage/messages";
 import { HELM_RELEASE_RECORD } from "../../../../lineage/helm-storage";
-import { findRoot, type RootMatch } from "../../../../lineage/roots";
+import { DEPLOYER_ROOTS, findRoot, type RootMatch } from "../../../../lineage/roots";
 import { isKind } from "../../../../object/identity";
 import { KUSTOMIZATION } from "../../../../object/kinds";
 import { FLUX_NAME } from "../../../../object/labels";
 import { describeWithGroup } from "../../../print/format";
 import { locate, locationKey } from "../../../source/located";
 import type { ListedObject } from "../../../source/source";
-import { DEPLOYER_ROOTS, locateRoot, type Application } from "../../../survey/application";
+import { locateRoot, type Application } from "../../../survey/application";
 import type { Survey } from "../../../survey/survey";
 import type { Deployers } from "../deployers";
 import type { Loss } from "./loss";
@@ -23,8 +23,6 @@ export interface LossContext {
 
 /** What one of the tools that an object's labels and annotations name says about it. */
 export type ToolAnswer = Loss | "deployed" | "unchecked";
-
-const EACH_TOOL = DEPLOYER_ROOTS.map(root => new Set([root]));
 
 export async function lostApplication(application: Application, survey: Survey): Promise<Loss | undefined> {
   const state = await survey.records.stateOf(application);
@@ -72,7 +70,7 @@ async function askTool({ root, holder }: RootMatch, object: ListedObject, contex
 export async function askNamedTools(traced: Traced, context: LossContext): Promise<ToolAnswer[]> {
   const release = lostRelease(traced, context.survey.source.absent);
   const answers: ToolAnswer[] = release ? [release] : [];
-  for (const tool of EACH_TOOL) {
+  for (const tool of DEPLOYER_ROOTS) {
     const match = findRoot(traced.object, traced.hops, tool);
     if (!match) continue;
     // Flux keeps a release's storage wherever its HelmRelease is, so that one decides.

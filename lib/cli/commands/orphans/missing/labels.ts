@@ -2,7 +2,7 @@
 import { describeFailure } from "../../../../lineage/messages";
 import type { Lookup } from "../../../../lineage/reader";
 import { HELM_RELEASE_RECORD } from "../../../../lineage/helm-storage";
-import { type Root } from "../../../../lineage/roots";
+import { DEPLOYER_ROOTS, type Root } from "../../../../lineage/roots";
 import { identityOf, isKind, type GroupKind, type Identity } from "../../../../object/identity";
 import { ARGOCD_APPLICATION, HELM_RELEASE, KUSTOMIZATION } from "../../../../object/kinds";
 import { labelledApplication, ROOT_LABELS } from "../../../../object/labels";
@@ -10,7 +10,7 @@ import type { LineageObject } from "../../../../object/object";
 import { definitionOf } from "../../../../visibility/definitions";
 import { describeWithGroup } from "../../../print/format";
 import { locate } from "../../../source/located";
-import { DEPLOYER_ROOTS, locateRoot, type Application } from "../../../survey/application";
+import { locateRoot, type Application } from "../../../survey/application";
 import type { Survey } from "../../../survey/survey";
 import { lostApplication } from "./deploy-tools";
 import type { Loss } from "./loss";
