@@ -18,7 +18,7 @@ const SLOW = [
     "profiles",
     "any-cluster",
   ]),
-  ...filesOf("e2e", ["chart", "alerts", "cost", "firewall", "flux", "argocd", "helm", "scheduler"]),
+  ...filesOf("e2e", ["chart", "alerts", "cost", "firewall", "flux", "argocd", "helm", "scheduler", "undo"]),
 ];
 /** It runs alone, after the others, as its Pods have their shipped time limits. */
 const NODE = "test/e2e/node.test.ts";

@@ -18,7 +18,7 @@ import type { Hop } from "./trace";
 export const TRACKING_ID = "argocd.argoproj.io/tracking-id";
 const KUSTOMIZATION_NAME = "kustomize.toolkit.fluxcd.io/name";
 const KUSTOMIZATION_NAMESPACE = "kustomize.toolkit.fluxcd.io/namespace";
-const RELEASE_NAME = "meta.helm.sh/release-name";
+export const RELEASE_NAME = "meta.helm.sh/release-name";
 const RELEASE_NAMESPACE = "meta.helm.sh/release-namespace";
 
 /** What the roots read of an object. An owner keeps no other labels or annotations. */

@@ -207,7 +207,7 @@ describe.skipIf(!programs)("beside the real Argo CD", () => {
             kind: "PersistentVolumeClaim",
             name: "exports",
             cause: "not-deployed",
-            certain: true,
+            doubts: [{ type: "data" }],
             application: { kind: "Application", name: "shop" },
             checked: expect.arrayContaining([expect.any(String)]),
           },
@@ -280,7 +280,7 @@ describe.skipIf(!programs)("beside the real Argo CD", () => {
 
     const deleted = [];
     for (const namespace of NAMESPACES) {
-      const words = ["orphans", "-n", namespace, "--all-kinds", "-o", "name"];
+      const words = ["orphans", "-n", namespace, "--all-kinds", "--accept", "data,side-effects", "-o", "name"];
       const names = (await runCli(words, { env: suite.plane.env })).stdout.split("\n").filter(Boolean);
       if (names.length > 0)
         await suite.plane.kubectl(["delete", "-n", namespace, "--ignore-not-found", "--wait=false", ...names]);

@@ -90,14 +90,14 @@ describe.skipIf(!inject("programs").helm)("with the real Helm", () => {
               name: "data",
               cause: "application-gone",
               certain: false,
-              doubts: [{ type: "kept" }],
+              doubts: [{ type: "kept" }, { type: "data" }],
               application: RELEASE,
               checked: expect.arrayContaining([expect.any(String)]),
             },
             { kind: "Secret", name: "first-login", doubts: [{ type: "guess" }], leftBehindBy: RELEASE },
           ],
         });
-        expect((await answer("orphans --accept kept")).orphans).toMatchObject([{ certain: true }, { certain: false }]);
+        expect((await answer("orphans --accept kept,data")).orphans).toMatchObject([{ certain: true }, { certain: false }]);
         expect(await answer("apps")).toMatchObject({ applications: [{ ...RELEASE, gone: true }] });
 
         await helm("install db --replace", chart);

@@ -66,11 +66,12 @@ export function fakeApi(clock) {
 
   function record(type, object) {
     object.metadata.resourceVersion = String(history.length + 1);
+    const before = objects.get(keyOf(object));
     if (type === "DELETED") objects.delete(keyOf(object));
     else objects.set(keyOf(object), object);
-    history.push({ type, object });
+    history.push({ type, object, before });
     const open = [...watches];
-    const deliver = () => open.forEach(watch => watch.send({ type, object }));
+    const deliver = () => open.forEach(watch => watch.send({ type, object, before }));
     if (api.lagMs) clock.after(api.lagMs, deliver);
     else deliver();
     return object;
@@ -160,11 +161,11 @@ export function fakeApi(clock) {
     if (!row) return answer(404, {});
     const from = Number(query.get("resourceVersion"));
     const stream = {
-      send: event =>
-        watches.has(stream) &&
-        Number(event.object.metadata.resourceVersion) > from &&
-        selects(event.object) &&
-        body.write(`${JSON.stringify(event)}\n`),
+      send({ type, object, before }) {
+        if (!watches.has(stream) || Number(object.metadata.resourceVersion) <= from) return;
+        if (selects(object)) body.write(`${JSON.stringify({ type, object })}\n`);
+        else if (before && selects(before)) body.write(`${JSON.stringify({ type: "DELETED", object })}\n`);
+      },
       silence: () => (cancel(), (stream.send = () => {})),
       close: reason => (watches.delete(stream), cancel(), reason ? body.destroy(reason) : body.end()),
     };

@@ -1,4 +1,5 @@
 // Builders of dumps in which something was left behind.
+import assert from "node:assert/strict";
 import { dump } from "./command-line.mjs";
 import { argocdAnnotations, helmAnnotations, manifest } from "./objects.mjs";
 
@@ -9,10 +10,10 @@ export const BY_CONTROLLER = {
 };
 export const mounting = claimName => ({ spec: { volumes: [{ persistentVolumeClaim: { claimName } }] } });
 
-export const tracked = (application, kind = CLAIM, name = "x") => ({
+export const tracked = (application, kind = CLAIM, name = "x", group = kind === "Deployment" ? "apps" : "") => ({
   annotations: argocdAnnotations(
     `tenant_${application}`,
-    `${kind === "Deployment" ? "apps" : ""}/${kind}`,
+    `${group}/${kind}`,
     "tenant",
     name,
   ),
@@ -61,4 +62,20 @@ export const hookOf = release => ({
 export function deploying({ apiVersion, kind, metadata: { namespace, name } }) {
   const group = apiVersion.replace(/\/?v\w+$/, "");
   return { status: { sync: { status: "Synced" }, resources: [{ group, kind, namespace, name, status: "Synced" }] } };
+}
+
+/** A claim, and the volume that it is bound to. */
+export function bound(create, name, policy, fields, volume) {
+  const claimRef = { namespace: "tenant", name };
+  create("PersistentVolume", `pv-${name}`, { ...volume, spec: { persistentVolumeReclaimPolicy: policy, claimRef, ...volume?.spec } });
+  return create(CLAIM, name, { ...fields, spec: { volumeName: `pv-${name}` } });
+}
+
+/** The doubts of the orphan with this name, as "type by". */
+export async function doubtsOf(name, build, flags = "") {
+  const world = cluster();
+  build(world.create, world.objects);
+  const orphan = (await world.cli(`orphans -o json ${flags}`)).json.orphans.find(one => one.name === name);
+  assert.equal(orphan.certain, orphan.doubts.length === 0);
+  return orphan.doubts.map(({ type, by }) => (by ? `${type} ${by.kind}/${by.name}` : type));
 }

@@ -208,7 +208,6 @@ test.each([
 describe("Argo CD's namespace", () => {
   function inGitOps(world) {
     const gitops = world.namespace("openshift-gitops");
-    world.api.patch(world.tenant.namespace, { metadata: team("platform") });
     gitops.create("AppProject", "retail", team("web"));
     gitops.create("Application", "shop", { spec: { project: "retail" } });
     return world.podOf(ofShop);

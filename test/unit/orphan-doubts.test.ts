@@ -1,24 +1,18 @@
 // What keeps an orphan from being certain.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { CLAIM, claimOfSet, cluster, hookOf, mounting, ofHelm, setOf, tracked } from "../harness/leftovers.mjs";
+import { bound, BY_CONTROLLER, CLAIM, claimOfSet, cluster, deploying, doubtsOf as allDoubtsOf, hookOf, mounting, ofHelm, pruning, setOf, stored, tracked } from "../harness/leftovers.mjs";
 import { histories, play } from "../harness/model/random-cluster.mjs";
 import { dump } from "../harness/command-line.mjs";
-import { argocdAnnotations, CERTIFICATE_NAME, labelled, referenceTo } from "../harness/objects.mjs";
+import { argocdAnnotations, CERTIFICATE_NAME, fluxLabels, labelled, referenceTo } from "../harness/objects.mjs";
 import { runs } from "../harness/runs.mjs";
 
 const ELSEWHERE = { metadata: { namespace: "other" } };
 const FINISHED = { status: { phase: "Succeeded" } };
 const annotated = more => ({ annotations: { ...ofHelm.annotations, ...more } });
 
-/** The doubts of the orphan with this name, as "type by". */
-async function doubtsOf(name, build, flags = "") {
-  const world = cluster();
-  build(world.create, world.objects);
-  const orphan = (await world.cli(`orphans -o json ${flags}`)).json.orphans.find(one => one.name === name);
-  expect(orphan.certain).toBe(orphan.doubts.length === 0);
-  return orphan.doubts.map(({ type, by }) => (by ? `${type} ${by.kind}/${by.name}` : type));
-}
+/** What speaks for an object, apart from what its deletion would cost. */
+const doubtsOf = (name, build, flags = "") => allDoubtsOf(name, build, `--accept data,side-effects ${flags}`);
 
 describe("running", () => {
   test.each([
@@ -60,6 +54,41 @@ describe("running", () => {
   ])("%s", async (_, build, name = "x", flags = "") =>
     expect(await doubtsOf(name, build, flags)).toContain("running Pod/p"),
   );
+
+  const template = { metadata: { labels: { app: "web" } }, spec: { containers: [{}] } };
+  const selecting = { ...tracked("old", "Service"), spec: { selector: { app: "web" } } };
+  test.each([
+    ["CronJob", { spec: { suspend: true, jobTemplate: { spec: { template } } } }],
+    ["Deployment", { spec: { replicas: 0, template } }],
+    ["Job", { spec: { suspend: true, template } }],
+    ["Widget", { spec: { workers: [{ template }] } }],
+  ])("a %s that can start a Pod counts, though it has none", async (kind, fields) => {
+    const doubt = [`running ${kind}/w`];
+    expect(await doubtsOf("w", create => create(kind, "w", { ...ofHelm, ...fields }), "--all-kinds")).toEqual(doubt);
+    expect(await doubtsOf("x", create => [create(kind, "w", { ...ofHelm, ...fields }), create("Secret", "x", ofHelm)])).toEqual(doubt);
+    expect(await doubtsOf("x", create => [create(kind, "w", fields), create("Service", "x", selecting)])).toEqual(doubt);
+  });
+
+  test.each(["Complete", "Failed"])("a Job that is %s is certain", async type => {
+    const status = { conditions: [{ type, status: "True" }] };
+    expect(await allDoubtsOf("x", create => create("Job", "x", { ...ofHelm, status }), "--all-kinds")).toEqual([]);
+  });
+
+  test.each([
+    ["Application", create => create("Application", "x", { ...ofHelm, ...deploying(create("Deployment", "w", ELSEWHERE)) })],
+    ["HelmRelease", create => create("Deployment", "w", { release: create("HelmRelease", "x", tracked("old", "HelmRelease", "x", "helm.toolkit.fluxcd.io")) })],
+  ])("a %s that deploys a workload", async (_, build) => expect(await doubtsOf("x", build, "--all-kinds")).toContain("running Deployment/w"));
+
+  test.each([
+    ["Ingress", { defaultBackend: { service: { name: "web" } } }],
+    ["Widget", { rules: [{ backendRefs: [{ name: "web" }] }] }],
+    ["Widget", { route: [{ destination: { host: "web.tenant.svc" } }] }],
+  ])("a %s that routes to a Service, unless that goes too: %j", async (kind, spec) => {
+    const withService = fields => create => [create(kind, "x", { ...ofHelm, spec }), fields && create("Service", "web", fields)];
+    const kept = annotated({ "helm.sh/resource-policy": "keep" });
+    for (const fields of [{}, kept]) expect(await doubtsOf("x", withService(fields), "--all-kinds")).toEqual(["running Service/web"]);
+    for (const fields of [undefined, ofHelm]) expect(await doubtsOf("x", withService(fields), "--all-kinds")).toEqual([]);
+  });
 
   test("a Pod that has finished, or that a Service without a selector stands beside, raises no doubt", async () => {
     const build = create => [
@@ -111,6 +140,18 @@ describe("named", () => {
       objects.push({ apiVersion: "v1", kind: "Event", metadata: { name: "e", namespace: "tenant" }, message: "token" });
     };
     expect(await doubtsOf("token", build)).toEqual([]);
+  });
+
+  test("Kubernetes' record of a Service's address does not count", async () => {
+    const address = { apiVersion: "networking.k8s.io/v1", kind: "IPAddress", metadata: { name: "10.0.0.1", uid: "1" }, spec: { parentRef: { namespace: "tenant", name: "x" } } };
+    expect(await doubtsOf("x", (create, objects) => [create("Service", "x", ofHelm), objects.push(address)])).toEqual([]);
+  });
+
+  test("a volume that repeats its claim's name does not name the claim, but may name a Secret", async () => {
+    const spec = { hostPath: { path: "/data/pv_tenant_x" }, csi: { volumeAttributes: { claim: "x" } } };
+    expect(await doubtsOf("x", create => bound(create, "x", "Retain", ofHelm, { spec }))).toEqual([]);
+    const withKey = create => [bound(create, "x", "Retain", {}, { spec }), create("Secret", "x", ofHelm)];
+    expect(await doubtsOf("x", withKey)).toEqual(["named PersistentVolume/pv-x"]);
   });
 
   test("leftovers that name each other are certain together, and in doubt together", async () => {
@@ -200,15 +241,30 @@ test.each([
   ["a hook's label", "x", "guess", create => create("Secret", "x", hookOf("r"))],
   ["a name's pattern", "data-db-0", "guess", create => claimOfSet(create, 0)],
   ["an unused claim", "x", "guess", create => create(CLAIM, "x")],
+  ["any scale-down", "data-db-2", "guess", create => [create("StatefulSet", "db", setOf(1)), claimOfSet(create, 2)]],
+  ...["app.kubernetes.io/instance", "release"].map(key => [
+    `a release whose upgrade failed, in the label ${key}`,
+    "data-db-0",
+    "guess Release/r",
+    create => [stored(create, "Secret", 2, "failed"), create(CLAIM, "data-db-0", { labels: { [key]: "r" }, metadata: BY_CONTROLLER })],
+  ]),
   [
-    "a StatefulSet that an autoscaler scales",
-    "data-db-2",
-    "guess Widget/w",
-    create => [
-      create("StatefulSet", "db", setOf(1)),
-      claimOfSet(create, 2),
-      create("Widget", "w", { spec: { scaleTargetRef: { name: "db" } } }),
-    ],
+    "a suspended database",
+    "data-db-0",
+    "guess Widget/db",
+    create => [create("Widget", "db"), create(CLAIM, "data-db-0", { labels: { "app.kubernetes.io/instance": "db" }, metadata: BY_CONTROLLER })],
+  ],
+  [
+    "Helm's record in another namespace",
+    "x",
+    "guess Release/r",
+    create => [create("Secret", "sh.helm.release.v1.r.v1", ELSEWHERE), create("Secret", "x", ofHelm)],
+  ],
+  [
+    "Helm's record of a HelmRelease that is gone",
+    "x",
+    "guess Release/r",
+    create => [stored(create, "Secret", 1, "deployed"), create("Secret", "x", { ...ofHelm, labels: fluxLabels("other-name", "tenant") })],
   ],
   [
     "a copy of a Certificate's Secret",
@@ -237,6 +293,12 @@ test.each([
   ],
 ])("guess: %s", async (_, name, doubt, build) => expect(await doubtsOf(name, build, "--unused")).toEqual([doubt]));
 
+test("kept: by its Application's sync options", async () => {
+  const application = { ...pruning(), spec: { syncPolicy: { syncOptions: ["Prune=false"] } } };
+  const build = create => [create("Application", "a", application), create(CLAIM, "x", tracked("a"))];
+  expect(await doubtsOf("x", build)).toEqual(["kept Application/a"]);
+});
+
 test("unchecked: an Application that cannot read its source may be the successor of the one that is gone", async () => {
   const failing = { spec: { destination: { namespace: "tenant" } }, status: { sync: { status: "Unknown" } } };
   const build = create => [create(CLAIM, "x", tracked("old")), create("Application", "new", failing)];
@@ -246,7 +308,7 @@ test("unchecked: an Application that cannot read its source may be the successor
 describe("--accept", () => {
   test("sets aside only the types that it names", async () => {
     const { create, cli } = cluster();
-    create(CLAIM, "x", annotated({ "helm.sh/resource-policy": "keep" }));
+    bound(create, "x", "Retain", annotated({ "helm.sh/resource-policy": "keep" }));
     create("Pod", "p", ofHelm);
     const names = async flags => (await cli(["orphans -o name", ...flags])).stdout;
     expect(await names(["--accept", "kept"])).toBe("");

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { formatAge } from "../../lib/cli/print/format";
 import { dump } from "../harness/command-line.mjs";
 import {
+  bound,
   BY_CONTROLLER,
   CLAIM,
   claimOfSet,
@@ -112,6 +113,7 @@ test.each([
       create("Secret", "x", { annotations: { [CERTIFICATE_NAME]: "c" } })
     ),
   ],
+  ["a test under the older label", "application-gone", create => create("Secret", "x", { labels: { release: "r" }, annotations: { "helm.sh/hook": "test" } })],
   ["the hook of an uninstalled release", "application-gone", create => create("Secret", "x", hookOf("r"))],
   [
     "what Argo CD tracks by label and would prune",
@@ -205,6 +207,14 @@ test.each([
   [
     "an Application would prune another cluster's object of that name",
     create => [create("Application", "a", pruning()), create(CLAIM, "x")],
+  ],
+  ...[{ server: "https://other.example" }, { name: "staging" }].map(destination => [
+    `its Application deploys to ${Object.values(destination)}`,
+    create => [create("Application", "a", { ...pruning(), spec: { destination } }), create(CLAIM, "x", tracked("a"))],
+  ]),
+  [
+    "its Kustomization deploys to another cluster",
+    create => [create("Kustomization", "k", { ...withInventory(), spec: { kubeConfig: {} } }), create(CLAIM, "x", kustomized("k"))],
   ],
   [
     "it is a hook of a release that exists",
@@ -357,18 +367,20 @@ describe("what is in use", () => {
   });
 });
 
-test("--unused adds the claims that nothing mounts, and Released volumes", async () => {
+test("--unused adds the claims that nothing mounts and no StatefulSet waits for", async () => {
   const { create, cli } = cluster();
   for (const name of ["idle", "mounted"]) create(CLAIM, name);
   create("Pod", "p", mounting("mounted"));
   create("StatefulSet", "db", setOf(0));
   claimOfSet(create, 0);
+  create(CLAIM, "data-db-1", { labels: { app: "renamed" } });
+  create(CLAIM, "data-db-2", ofHelm);
   for (const phase of ["Bound", "Released"])
     create("PersistentVolume", phase, {
       spec: { capacity: { storage: 5 }, claimRef: { namespace: "other" } },
       status: { phase },
     });
-  expect(namesIn(await cli("orphans -o json"))).toEqual([]);
+  expect(namesIn(await cli("orphans -o json"))).toEqual(["PersistentVolume/Released"]);
   expect((await cli("orphans -o json --unused")).json.orphans).toMatchObject([
     { name: "Released", storage: 5 },
     { name: "idle", cause: "unused" },
@@ -378,7 +390,7 @@ test("--unused adds the claims that nothing mounts, and Released volumes", async
 
 test("-o name has only the certain ones, of one namespace, and --older-than only the old ones", async () => {
   const { create, cli } = cluster();
-  create(CLAIM, "x", { ...tracked("old"), metadata: { creationTimestamp: "2020-01-01T00:00:00Z" } });
+  bound(create, "x", "Retain", { ...tracked("old"), metadata: { creationTimestamp: "2020-01-01T00:00:00Z" } });
   create(CLAIM, "data-web-0", { labels: { app: "web" } });
   create("Secret", "x --all", tracked("old", "Secret", "x --all"));
   expect(await cli("orphans -o name")).toMatchObject({
@@ -432,9 +444,32 @@ describe("the table", () => {
     const labels = { app: "nginx", ...rooted("argoproj.io", "Application", "alive") };
     for (const ordinal of [0, 1]) create(CLAIM, `www-web-${ordinal}`, { labels, metadata: BY_CONTROLLER });
     expect((await cli("orphans")).stdout.split("\n").filter(line => line.includes("would free"))).toEqual([
-      "Application/alive: 2 objects, nothing running; would free 2Gi of storage",
-      "Release/r in tenant: 1 object, still running; would free 2 CPU, 1Gi of memory",
+      "Application/alive (exists): 2 objects, nothing running; would free 2Gi of storage",
+      "  Release/r in tenant (gone): 1 object, still running; would free 2 CPU, 1Gi of memory",
     ]);
+  });
+
+  test("shows a StatefulSet's claim under its release or operator, with the most storage first", async () => {
+    const { create, cli } = cluster();
+    stored(create, "Secret", 2, "failed");
+    create("Widget", "paused");
+    for (const [name, storage, manager] of [["r", "2Gi", "kube-controller-manager"], ["old", "3Gi", "k3s"], ["paused", "1Gi", "k3s"]]) {
+      const metadata = { managedFields: [{ ...BY_CONTROLLER.managedFields[0], manager }] };
+      create(CLAIM, `data-${name}-0`, { labels: { "app.kubernetes.io/instance": name }, metadata, spec: { resources: { requests: { storage } } } });
+    }
+    expect((await cli("orphans")).stdout.match(/^\w+\/.*\)/gm)).toEqual([
+      "Release/old in tenant (gone)",
+      "Release/r in tenant (failed)",
+      "Widget/paused in tenant (exists)",
+    ]);
+  });
+
+  test("folds an application that still runs into a line", async () => {
+    const { create, cli } = cluster();
+    for (const kind of ["Pod", "Secret", "Service"]) create(kind, "hidden", ofHelm);
+    const { stdout } = await cli("orphans");
+    expect(stdout).toContain("Release/r in tenant (gone): 3 objects, still running");
+    expect(stdout).not.toContain("hidden");
   });
 
   test.each([40, 80, undefined])("fits %s columns, and loses no letter of a name", async columns => {

@@ -115,6 +115,7 @@ export function clusterSource(api: Connection, chosen: SourceSettings): Source {
         return Array.isArray(listed) ? indexDefinitions(listed) : listed;
       }),
     },
+    uncached: () => clusterSource(api, chosen),
     lacksDefinition: () => false,
     lacksKind: () => false,
     async moduleMayRead(kind, verbs) {

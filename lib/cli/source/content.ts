@@ -10,9 +10,13 @@ import { isStored } from "./views";
 /** The annotations, and the fields outside `metadata` and `status`. Never a Secret's data. */
 export type Content = Readonly<Record<string, unknown>>;
 
-/** Events only report on objects. */
-export const canNameOthers = (kind: GroupKind): boolean =>
-  isStored(kind) && !isKind(kind, { group: "", kind: "Event" });
+/** These only report on other objects. An IPAddress goes with its Service. */
+const REPORTS = [
+  { group: "", kind: "Event" },
+  { group: "networking.k8s.io", kind: "IPAddress" },
+];
+
+export const canNameOthers = (kind: GroupKind): boolean => isStored(kind) && !REPORTS.some(one => isKind(one, kind));
 
 /** A ConfigMap with this label is Helm's record of a release, which holds the release's Secrets. */
 export const NOT_HELM_STORAGE = "owner!=helm";

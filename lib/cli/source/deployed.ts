@@ -18,7 +18,7 @@ export interface Deployed {
 }
 
 const decodeApplication = decoder({
-  spec: { destination: { namespace: text } },
+  spec: { destination: { namespace: text, server: text, name: text } },
   status: {
     sync: { status: text },
     resources: [
@@ -35,6 +35,17 @@ const decodeApplication = decoder({
   },
 });
 
+const THIS_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default(\.svc(\.cluster\.local)?)?(:443)?\/?)$/;
+
+/** What it has in another cluster proves nothing here. It may be this one under another address, so `objects` stays. */
+const inOtherCluster = (objects: readonly string[]): Deployed => ({
+  objects,
+  toPrune: [],
+  complete: false,
+  targetNamespace: undefined,
+  failing: false,
+});
+
 export function deployedByApplication(json: unknown): Deployed {
   const { spec, status } = decodeApplication(json);
   const failing = status.sync.status === "Unknown";
@@ -43,6 +54,8 @@ export function deployedByApplication(json: unknown): Deployed {
     one => one.requiresPruning && one.status === "OutOfSync" && !one.hook && !failing,
     status.resources,
   );
+  const destination = spec.destination.server || spec.destination.name;
+  if (destination && !THIS_CLUSTER.test(destination)) return inOtherCluster(objects.map(locationKey));
   return {
     objects: objects.map(locationKey),
     toPrune: toPrune.map(locationKey),
@@ -53,7 +66,7 @@ export function deployedByApplication(json: unknown): Deployed {
 }
 
 const decodeKustomization = decoder({
-  spec: { targetNamespace: text },
+  spec: { targetNamespace: text, kubeConfig: Boolean },
   status: { conditions: [{ type: text, status: text }], inventory: optional({ entries: [{ id: textOrEmpty }] }) },
 });
 
@@ -67,8 +80,10 @@ function inventoryKey(id: string): string {
 export function deployedByKustomization(json: unknown): Deployed {
   const { spec, status } = decodeKustomization(json);
   const ready = status.conditions.find(({ type }) => type === "Ready")?.status ?? "True";
+  const objects = status.inventory?.entries.map(({ id }) => inventoryKey(id)) ?? [];
+  if (spec.kubeConfig) return inOtherCluster(objects);
   return {
-    objects: status.inventory?.entries.map(({ id }) => inventoryKey(id)) ?? [],
+    objects,
     toPrune: [],
     // Flux writes the inventory after it has applied everything.
     complete: ready === "True" && status.inventory !== undefined,

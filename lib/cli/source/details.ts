@@ -1,7 +1,7 @@
 // What the command line needs of an object, beyond what the walk reads.
 import type { kind } from "kubernetes-fluent-client";
-import { decoder, isTrue, number, textOrEmpty, type ShapeOf } from "../../object/decode";
-import { isKind, type GroupKind } from "../../object/identity";
+import { decoder, isTrue, number, optional, textOrEmpty, type ShapeOf } from "../../object/decode";
+import { isKind, type GroupKind, type StringMap } from "../../object/identity";
 import { isRecord, strings, text } from "../../object/json";
 import {
   ARGOCD_APPLICATION,
@@ -13,11 +13,20 @@ import {
   VOLUME,
 } from "../../object/kinds";
 import { deployedByApplication, deployedByKustomization, type Deployed } from "./deployed";
-import { KEEP, protectionOf } from "./protection";
+import { KEEP, protectionIn, protectionOf } from "./protection";
 import { referencesOf, USER_KINDS } from "./references";
 import { podRequests, storageRequests, type Requests } from "./requests";
+import { podLabelsOf } from "./workloads";
 
 export type Device = Readonly<Record<"driver" | "pool" | "device", string>>;
+
+export interface VolumeDetails {
+  /** The claim that it is or was bound to. */
+  readonly claim: { readonly namespace: string; readonly name: string } | undefined;
+  readonly reclaimPolicy: string | undefined;
+  /** When it became Released. Kubernetes records that since 1.29. */
+  readonly released: string | undefined;
+}
 
 export interface Details {
   /** `metadata.creationTimestamp`, which a manifest lacks. */
@@ -28,9 +37,12 @@ export interface Details {
   readonly keep?: true | undefined;
   /** A deploy tool's label or annotation against deletion. */
   readonly protection?: string | undefined;
+  readonly finalizers?: readonly string[] | undefined;
   readonly helmHook?: true | undefined;
   /** It is a Pod that has not finished. */
   readonly running?: boolean;
+  /** It is a workload that can start a Pod. These are the labels of its Pod templates. */
+  readonly podLabels?: readonly StringMap[] | undefined;
   /** A Pod's state, much as kubectl shows it, or the phase of a claim or a volume. */
   readonly state?: string | undefined;
   readonly requests?: Requests;
@@ -44,16 +56,19 @@ export interface Details {
   readonly uses?: readonly string[] | undefined;
   /** Kubernetes' own controllers created this claim. Without an owner reference, that means a StatefulSet. */
   readonly madeByController?: boolean;
-  /** The namespace of the claim that a volume was bound to. */
-  readonly claimNamespace?: string | undefined;
+  /** The volume that a claim is bound to. */
+  readonly volumeName?: string | undefined;
+  readonly volume?: VolumeDetails;
   /** A StatefulSet's replicas. */
   readonly ordinals?: { readonly start: number; readonly count: number };
+  /** The names of a StatefulSet's claim templates. */
+  readonly claimTemplates?: readonly string[];
   /** Where the Argo CD of an Application runs. A tracking id leaves that namespace out. */
   readonly controllerNamespace?: string | undefined;
   readonly deployed?: Deployed;
 }
 
-type Reading = (json: unknown) => Partial<Details>;
+type DetailsReader = (json: unknown) => Partial<Details>;
 
 const CLAIM_NAMES = [{ resourceClaimName: text }] as const;
 const CONTAINER_STATUSES = [{ state: { waiting: { reason: text } } }] as const;
@@ -62,6 +77,7 @@ const decodeMetadata = decoder({
   metadata: {
     creationTimestamp: text,
     managedFields: [{ manager: textOrEmpty }],
+    finalizers: [textOrEmpty],
     labels: strings,
     // A manifest may leave a value empty, which YAML reads as null.
     annotations: json => (isRecord(json) ? json : {}),
@@ -80,7 +96,7 @@ const decodePod = decoder({
   },
 } satisfies ShapeOf<kind.Pod>);
 
-const readPod: Reading = json => {
+const readPod: DetailsReader = json => {
   const { metadata, spec, status } = decodePod(json);
   if (status.phase === "Succeeded" || status.phase === "Failed")
     return { state: status.reason ?? status.phase, uses: [] };
@@ -101,36 +117,62 @@ const readPod: Reading = json => {
 const decodeStorage = decoder({
   metadata: {
     deletionTimestamp: Boolean,
-    managedFields: [{ manager: text, fieldsV1: { "f:spec": { "f:accessModes": Boolean } } }],
+    managedFields: [{ manager: textOrEmpty, fieldsV1: { "f:spec": { "f:accessModes": Boolean } } }],
   },
-  spec: { claimRef: { namespace: text } },
-  status: { phase: text },
+  spec: {
+    volumeName: text,
+    claimRef: optional({ namespace: textOrEmpty, name: textOrEmpty }),
+    persistentVolumeReclaimPolicy: text,
+  },
+  status: { phase: text, lastPhaseTransitionTime: text },
 });
 
-const readStorage: Reading = json => {
+/** A field manager is named after its program, and some distributions put all controllers into one. */
+const CONTROLLER_MANAGERS = ["kube-controller-manager", "k3s", "kubelite", "microshift", "hyperkube"];
+
+const readStorage: DetailsReader = json => {
   const { metadata, spec, status } = decodeStorage(json);
   return {
     state: metadata.deletionTimestamp ? "Terminating" : status.phase,
     requests: storageRequests(json),
     madeByController: metadata.managedFields.some(
-      ({ manager, fieldsV1 }) => manager === "kube-controller-manager" && fieldsV1["f:spec"]["f:accessModes"],
+      ({ manager, fieldsV1 }) => CONTROLLER_MANAGERS.includes(manager) && fieldsV1["f:spec"]["f:accessModes"],
     ),
-    claimNamespace: spec.claimRef.namespace,
+    volumeName: spec.volumeName,
+  };
+};
+
+const readVolume: DetailsReader = json => {
+  const { spec, status } = decodeStorage(json);
+  const released = status.phase === "Released" ? status.lastPhaseTransitionTime : undefined;
+  return {
+    ...readStorage(json),
+    volume: { claim: spec.claimRef, reclaimPolicy: spec.persistentVolumeReclaimPolicy, released },
   };
 };
 
 const decodeStatefulSet = decoder({
-  spec: { replicas: number, ordinals: { start: number } },
+  spec: { replicas: number, ordinals: { start: number }, volumeClaimTemplates: [{ metadata: { name: textOrEmpty } }] },
 } satisfies ShapeOf<kind.StatefulSet>);
 
-const readStatefulSet: Reading = json => {
-  const { replicas = 1, ordinals } = decodeStatefulSet(json).spec;
-  return { ordinals: { start: ordinals.start ?? 0, count: replicas } };
+const readStatefulSet: DetailsReader = json => {
+  const { replicas = 1, ordinals, volumeClaimTemplates } = decodeStatefulSet(json).spec;
+  return {
+    ordinals: { start: ordinals.start ?? 0, count: replicas },
+    claimTemplates: volumeClaimTemplates.map(({ metadata }) => metadata.name),
+  };
 };
 
-const decodeApplication = decoder({ status: { controllerNamespace: text } });
+const decodeApplication = decoder({
+  spec: { syncPolicy: { syncOptions: [textOrEmpty] } },
+  status: { controllerNamespace: text },
+});
 
-const readApplication: Reading = json => ({ ...decodeApplication(json).status, deployed: deployedByApplication(json) });
+const readApplication: DetailsReader = json => {
+  const { spec, status } = decodeApplication(json);
+  const protection = protectionIn(spec.syncPolicy.syncOptions);
+  return { ...status, ...(protection && { protection }), deployed: deployedByApplication(json) };
+};
 
 const decodeResourceClaim = decoder({
   status: {
@@ -141,14 +183,14 @@ const decodeResourceClaim = decoder({
 });
 
 /** Admin access, as for monitoring, takes a device from nobody. */
-const readResourceClaim: Reading = json => ({
+const readResourceClaim: DetailsReader = json => ({
   devices: decodeResourceClaim(json).status.allocation.devices.results.filter(({ adminAccess }) => !adminAccess),
 });
 
-const READINGS: readonly (readonly [GroupKind, Reading])[] = [
+const READERS: readonly (readonly [GroupKind, DetailsReader])[] = [
   [POD, readPod],
   [CLAIM, readStorage],
-  [VOLUME, readStorage],
+  [VOLUME, readVolume],
   [RESOURCE_CLAIM, readResourceClaim],
   [STATEFUL_SET, readStatefulSet],
   [ARGOCD_APPLICATION, readApplication],
@@ -156,20 +198,22 @@ const READINGS: readonly (readonly [GroupKind, Reading])[] = [
 ];
 
 const isUser = (kind: GroupKind): boolean => USER_KINDS.some(user => isKind(user, kind));
-const readingOf = (kind: GroupKind): Reading | undefined => READINGS.find(([other]) => isKind(other, kind))?.[1];
+const readerOf = (kind: GroupKind): DetailsReader | undefined => READERS.find(([other]) => isKind(other, kind))?.[1];
 
 /** Whether the details of this kind need more than its metadata. */
-export const needsWholeObject = (kind: GroupKind): boolean => isUser(kind) || readingOf(kind) !== undefined;
+export const needsWholeObject = (kind: GroupKind): boolean => isUser(kind) || readerOf(kind) !== undefined;
 
 export function toDetails(json: unknown, kind: GroupKind): Details {
-  const { creationTimestamp, managedFields, labels, annotations } = decodeMetadata(json).metadata;
+  const { creationTimestamp, managedFields, finalizers, labels, annotations } = decodeMetadata(json).metadata;
   return {
     created: creationTimestamp,
     managers: managedFields.length > 0 ? managedFields.map(({ manager }) => manager) : undefined,
     keep: KEEP in annotations || undefined,
     protection: protectionOf(strings(annotations), labels),
+    finalizers: finalizers.length > 0 ? finalizers : undefined,
+    podLabels: podLabelsOf(json, kind),
     helmHook: "helm.sh/hook" in annotations || undefined,
     uses: isUser(kind) ? referencesOf(json, kind) : undefined,
-    ...readingOf(kind)?.(json),
+    ...readerOf(kind)?.(json),
   };
 }

@@ -4,9 +4,11 @@ import type { StringMap } from "../../object/identity";
 /** Takes an object off the list of `orphans`, whatever its value. */
 export const KEEP = "lineage.pepr.dev/keep";
 
+const ARGOCD_OPTION = /\b(Prune|Delete)=(false|confirm)\b/i;
+
 const PROTECTIONS: readonly (readonly [key: string, value: RegExp])[] = [
   ["helm.sh/resource-policy", /\bkeep\b/i],
-  ["argocd.argoproj.io/sync-options", /\b(Prune|Delete)=(false|confirm)\b/i],
+  ["argocd.argoproj.io/sync-options", ARGOCD_OPTION],
   ["kustomize.toolkit.fluxcd.io/prune", /\bdisabled\b/i],
   ["kustomize.toolkit.fluxcd.io/reconcile", /\bdisabled\b/i],
   ["kustomize.toolkit.fluxcd.io/ssa", /\bignore\b/i],
@@ -19,4 +21,10 @@ export function protectionOf(annotations: StringMap, labels: StringMap): string 
     if (value) return `${key}: ${value}`;
   }
   return undefined;
+}
+
+/** An Application's sync options hold for all that it deploys. */
+export function protectionIn(syncOptions: readonly string[]): string | undefined {
+  const option = syncOptions.find(one => ARGOCD_OPTION.test(one));
+  return option && `the sync option ${option}`;
 }

@@ -2,17 +2,15 @@
 import { decoder, textOrEmpty } from "../../object/decode";
 import { isKind, keyOf, type GroupKind } from "../../object/identity";
 import { isRecord } from "../../object/json";
-import { CLAIM, HELM_RELEASE, POD, VIRTUAL_MACHINE, WATCHED_OWNERS } from "../../object/kinds";
+import { CLAIM, POD } from "../../object/kinds";
 import { specOf } from "../../object/object";
+import { WORKLOAD_KINDS } from "./workloads";
 
 const SERVICE_ACCOUNT = { group: "", kind: "ServiceAccount" };
 
 /** An object is in use if one of these refers to it. Owners come before what they own. */
 export const USER_KINDS: readonly GroupKind[] = [
-  { group: "batch", kind: "CronJob" },
-  ...WATCHED_OWNERS.filter(kind => kind !== HELM_RELEASE),
-  { group: "", kind: "ReplicationController" },
-  VIRTUAL_MACHINE,
+  ...WORKLOAD_KINDS,
   SERVICE_ACCOUNT,
   { group: "networking.k8s.io", kind: "Ingress" },
   POD,

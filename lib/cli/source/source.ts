@@ -50,6 +50,8 @@ export interface Source extends SourceSettings {
   /** How to say that an object is not there. */
   readonly absent: string;
   readonly reader: Reader;
+  /** The same cluster, with nothing cached. A dump does not change, and gives nothing. */
+  uncached(): Source | undefined;
   /** Whether an application kind's selectors are not known. A dump that lacks a definition does not show it is gone. */
   lacksDefinition(kind: GroupKind): boolean;
   /** Whether the installed module's account may read this kind. Gives nothing if that cannot be asked. */

@@ -27,7 +27,9 @@ function indexBy(objects: readonly ListedObject[], keyFor: (object: ListedObject
   return index;
 }
 
-const releaseKey = (namespace: string | null | undefined, name = ""): string => `${namespace ?? ""}/${name}`;
+const recordKey = (namespace: string | null | undefined, name = ""): string => `${namespace ?? ""}/${name}`;
+
+const releaseOf = (storage: ListedObject | undefined): string => revisionOf(storage?.name ?? "")?.release ?? "";
 
 /** A tracking id leaves out the namespace in which Argo CD itself runs. */
 const isBesideController = ({ namespace, details }: ListedObject): boolean =>
@@ -39,6 +41,7 @@ export class Records {
   /** Where Applications were found that inherited labels are not looked for. */
   readonly otherArgoCdNamespaces = new Set<string>();
   readonly #indexes = new Map<string, Promise<Index | Failure>>();
+  readonly #byLocations = new Map<string, Index>();
 
   constructor(
     private readonly source: Source,
@@ -67,10 +70,9 @@ export class Records {
     if (index.size === 0) return this.#limit(`the ${source.type} has no ${plural} at all`);
 
     const argocdNamespace = await this.#argocdNamespace();
-    const named = index.get(application.name) ?? [];
-    const fitting = named.filter(one =>
-      application.namespace ? one.namespace === application.namespace : isBesideController(one),
-    );
+    const fitting = application.namespace
+      ? (this.#byLocation(application, index).get(recordKey(application.namespace, application.name)) ?? [])
+      : (index.get(application.name) ?? []).filter(isBesideController);
     const record = fitting.find(({ namespace }) => namespace === argocdNamespace) ?? fitting[0];
     if (
       record?.namespace &&
@@ -89,6 +91,24 @@ export class Records {
     return { status: "gone", lookedAt: `the ${plural} in ${home}`, namespace: home };
   }
 
+  /** Each tenant may have a Kustomization of the same name. */
+  #byLocation(kind: GroupKind, byName: Index): Index {
+    return getOrAdd(this.#byLocations, kind.kind, () =>
+      indexBy([...byName.values()].flat(), one => recordKey(one.namespace, one.name)),
+    );
+  }
+
+  /** The newest revision of each Helm release that is not uninstalled, by the release's name. */
+  readonly installedReleases = once(async (): Promise<Index | Failure> => {
+    const storage = await this.#helmStorage();
+    if ("status" in storage) return storage;
+    const newest = [...storage.values()].flatMap(revisions => newestRevision(releaseOf(revisions[0]), revisions) ?? []);
+    return indexBy(
+      newest.filter(one => !isUninstalled(one)),
+      releaseOf,
+    );
+  });
+
   /** Where the module looks. Empty if that cannot be told. */
   readonly #argocdNamespace = once(async (): Promise<string> => {
     const found = await findArgoCdNamespace(
@@ -99,17 +119,17 @@ export class Records {
   });
 
   async #helmRelease({ namespace, name }: Application): Promise<RecordState> {
-    const index = await getOrAdd(this.#indexes, "Helm", () => this.#listHelmStorage());
+    const index = await this.#helmStorage();
     if ("status" in index) return this.#limit(`could not list Helm's storage (${index.detail})`, index);
 
-    const record = newestRevision(name, index.get(releaseKey(namespace, name)) ?? []);
+    const record = newestRevision(name, index.get(recordKey(namespace, name)) ?? []);
     if (record && !isUninstalled(record)) return { status: "exists", record };
     if (!record && !this.source.covers(SECRET, namespace ?? ""))
       return this.#limit("the dump lacks the Secrets in which Helm stores some releases");
     return { status: "gone", lookedAt: `Helm's storage in ${namespace ?? ""}`, namespace: namespace ?? "" };
   }
 
-  async #listHelmStorage(): Promise<Index | Failure> {
+  readonly #helmStorage = once(async (): Promise<Index | Failure> => {
     const { namespace } = this;
     const isStorage = ({ name }: ListedObject): boolean => revisionOf(name) !== undefined;
     const secrets = await this.#list(SECRET, { namespace }, isStorage);
@@ -120,8 +140,8 @@ export class Records {
       isStorage,
     );
     if (!Array.isArray(configMaps)) return configMaps;
-    return indexBy([...secrets, ...configMaps], one => releaseKey(one.namespace, revisionOf(one.name)?.release));
-  }
+    return indexBy([...secrets, ...configMaps], one => recordKey(one.namespace, releaseOf(one)));
+  });
 
   async #list(
     kind: GroupKind,

@@ -24,7 +24,7 @@ import { Records } from "./records";
 import type { ModuleView } from "./repair";
 
 /** About what the client sends at once. More would only wait there, against their deadlines. */
-const WALKS_AT_ONCE = 20;
+export const WALKS_AT_ONCE = 20;
 
 const OTHER_ROOTS = ROOT_NAMES.filter(name => name !== "cozystack");
 
@@ -42,12 +42,11 @@ export interface Scan extends ListQuery {
   /** The labelled kinds, if absent. */
   readonly kinds?: readonly GroupKind[];
   /** Takes the kinds that the user may not list, which are then no gap. */
-  readonly onForbidden?: (kind: GroupKind) => void;
+  readonly onForbidden?: ((kind: GroupKind) => void) | undefined;
 }
 
 export class Survey {
   readonly cozystack: boolean;
-  readonly gaps = new Gaps();
   readonly reader: OnceReader;
   readonly records: Records;
   readonly #labelTracking = new LabelTracking();
@@ -63,6 +62,7 @@ export class Survey {
     private readonly host: Host,
     /** The namespace and the selector of the flags. */
     readonly scope: Pick<ListQuery, "namespace" | "selector"> = {},
+    readonly gaps = new Gaps(),
   ) {
     const { settings, rootsAreSet } = source;
     this.cozystack = source.clusterType === "cozystack";
@@ -83,6 +83,12 @@ export class Survey {
   /** A new survey, of every namespace. */
   widened(): Survey {
     return new Survey(this.source, this.host, { selector: this.scope.selector });
+  }
+
+  /** A new survey that reads the cluster again, and adds to the same gaps. A dump gives nothing. */
+  repeated(): Survey | undefined {
+    const source = this.source.uncached();
+    return source && new Survey(source, this.host, this.scope, this.gaps);
   }
 
   /** What to do where no object can have an application under these rules. */

@@ -37,7 +37,7 @@ export const firewall = policyController => async cluster => {
     "run-service-proxy": false,
     "enable-cni": false,
   });
-  await cluster.follow("Install the labels", { page: "docs/firewall.md" });
+  await cluster.follow("2. Install the labels", { page: "docs/cost.md" });
   await cluster.shell(`echo 'components: [../dist/gitops/components/network-policy]' >> my-cluster/kustomization.yaml
     kubectl apply --server-side -k my-cluster`);
   await cluster.settle();

@@ -154,9 +154,11 @@ export async function fromCozystack(cluster) {
   await startCozystackWebhook(cluster.node);
   const registered = async () => (await cluster.shell("kubectl get mutatingwebhookconfigurations -o name")).stdout;
   const counts = await cluster.underWrites(async () => {
+    await installTrial(cluster);
     await cluster.follow("The switch", { page: "docs/cozystack.md" });
     assert.match(await registered(), /^\S+\/pepr-lineage\n$/);
     await cluster.follow("The way back", { page: "docs/cozystack.md" });
+    await cluster.follow(BACK);
     await cluster.settle();
     assert.match(await registered(), /\/lineage\n/);
   });

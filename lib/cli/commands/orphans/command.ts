@@ -13,8 +13,8 @@ import {
   type CommandDefinition,
   type CommandResult,
 } from "../command";
-import { DOUBT_TYPES, type DoubtType } from "./evidence/doubt";
-import { toCsv, toNames } from "./lists";
+import { DOUBT_TYPES, type DoubtType } from "./doubts/doubt";
+import { toCsv, toManifest, toNames } from "./lists";
 import { findOrphans } from "./report";
 import { toTable } from "./table";
 
@@ -22,14 +22,17 @@ const HELP = `
 Examples:
   pepr-lineage orphans -A
   pepr-lineage orphans -n shop --all-kinds -o json
-  pepr-lineage orphans -n shop --older-than 30d --accept kept -o name
+  pepr-lineage orphans -A --all-kinds -o manifest > certain.yaml
 
-It deletes nothing. An orphan is certain only if it has none of these doubts:
-  running    a Pod that has not finished runs with it
-  named      an object of any kind holds its name
-  kept       Helm, Argo CD or Flux was told to keep it
-  guess      the evidence is indirect
-  unchecked  something that could name it could not be read
+It deletes nothing. An orphan is certain only if nothing speaks for it and its deletion can be undone.
+So it has none of these doubts:
+  running       a Pod, or a workload that can start one, needs it or was left with it
+  named         an object of any kind holds its name
+  kept          Helm, Argo CD or Flux was told to keep it
+  guess         the evidence is indirect, or a part of its application is still there
+  unchecked     something that could name it could not be read
+  side-effects  deleting it may do more than remove it
+  data          deleting it may destroy a volume; the table ends with the commands that retain each
 It cannot see a program that reads a Secret through the API, or a user outside the cluster.
 The annotation lineage.pepr.dev/keep takes an object off the list.
 ${ROOTS_HELP}
@@ -40,7 +43,7 @@ Exit status:
   2  bad usage or input
   3  something could not be read, so there may be orphans`;
 
-const FORMATS = ["text", ...DATA_FORMATS, "csv", "name"] as const;
+const FORMATS = ["text", ...DATA_FORMATS, "csv", "name", "manifest"] as const;
 
 interface OrphansOptions extends SurveyFlags {
   readonly allKinds?: boolean;
@@ -83,6 +86,8 @@ async function orphans(survey: Survey, options: OrphansOptions, host: Host): Pro
   const unknown = survey.gaps.any || [...limits.values()].some(Boolean);
   const status = statusOf({ found: report.orphans.length > 0, unknown });
   if (isDataFormat(output)) return { status, output: renderData(output, report) };
+  if (output === "manifest")
+    return { status, output: renderData("yaml", await toManifest(report.orphans, survey.source, host)) };
   const columns = host.stdout.columns || DEFAULT_COLUMNS;
   const lines = {
     text: () => toTable(report.orphans, { namespace: survey.scope.namespace, now, complete: !unknown, columns }),
@@ -98,15 +103,19 @@ export const orphansCommand: CommandDefinition = {
     addScanFlags(command)
       .description("list the objects that were left behind, and what speaks against deleting each")
       .addOption(allKindsFlag())
-      .option("--unused", "also list the claims that nothing mounts, and Released volumes")
-      .option("--older-than <age>", "list only objects that are at least this old, such as 12h or 30d", parseAge)
+      .option("--unused", "also list the claims that nothing mounts")
+      .option(
+        "--older-than <age>",
+        "list only objects this old, such as 30d; a volume counts from its release",
+        parseAge,
+      )
       .option("--accept <types>", "set these types of doubt aside, such as running,kept", parseAccepted)
       .addOption(outputFlag(FORMATS))
       .addHelpText("after", HELP),
   run(command, host) {
     const options = command.optsWithGlobals<OrphansOptions>();
     if (options.output === "name" && options.allNamespaces)
-      throw new CliError("-o name is for one namespace: give -n, not -A");
+      throw new CliError("-o name is for one namespace: give -n, or use -o manifest with -A");
     return withSurvey({ ...options, withContent: true }, host, survey => orphans(survey, options, host));
   },
 };

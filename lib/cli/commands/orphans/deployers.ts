@@ -1,6 +1,7 @@
 // What every Argo CD Application and Kustomization deploys. An object's own labels may name one that has handed it on.
 import type { GroupKind } from "../../../object/identity";
 import { ARGOCD_APPLICATION, KUSTOMIZATION } from "../../../object/kinds";
+import { getOrAdd } from "../../../object/maps";
 import { locationKey, type Locatable } from "../../source/located";
 import type { ListedObject } from "../../source/source";
 import type { Records } from "../../survey/records";
@@ -8,7 +9,8 @@ import type { Records } from "../../survey/records";
 export class Deployers {
   readonly #deployed = new Set<string>();
   readonly #toPrune = new Map<string, ListedObject>();
-  readonly #incomplete: ListedObject[] = [];
+  /** By each namespace that they deploy to, and all of them under `undefined`. */
+  readonly #failing = new Map<string | undefined, ListedObject[]>();
   /** The kinds that could not be listed. */
   readonly unlisted: GroupKind[] = [];
 
@@ -23,10 +25,12 @@ export class Deployers {
   }
 
   #add(record: ListedObject): void {
-    const { objects = [], toPrune = [], complete } = record.details?.deployed ?? {};
+    const { objects = [], toPrune = [], failing, targetNamespace } = record.details?.deployed ?? {};
     for (const key of objects) this.#deployed.add(key);
     for (const key of toPrune) this.#toPrune.set(key, record);
-    if (!complete) this.#incomplete.push(record);
+    if (!failing) return;
+    for (const namespace of new Set([undefined, targetNamespace, ...objects.map(key => key.split("/")[0])]))
+      getOrAdd(this.#failing, namespace, () => []).push(record);
   }
 
   deploys(object: Locatable): boolean {
@@ -40,10 +44,6 @@ export class Deployers {
 
   /** Those that could not read or apply their source, and that deploy to this namespace, or to any. */
   failingIn(namespace: string | undefined): ListedObject[] {
-    return this.#incomplete.filter(({ details }) => {
-      const { failing, targetNamespace, objects = [] } = details?.deployed ?? {};
-      const isHere = (key: string): boolean => key.startsWith(`${namespace ?? ""}/`);
-      return failing && (!namespace || targetNamespace === namespace || objects.some(isHere));
-    });
+    return this.#failing.get(namespace) ?? [];
   }
 }

@@ -1,13 +1,14 @@
 // The orphans as text, grouped by the application that left them behind.
-import { ascend, descend, sortWith, sum, uniq, uniqBy } from "ramda";
+import { descend, partition, sort, sum, uniq, uniqBy } from "ramda";
 import { describe } from "../../../lineage/messages";
+import { VOLUME } from "../../../object/kinds";
 import { getOrAdd } from "../../../object/maps";
 import { count, describeScope, formatAge, formatBytes, formatCores } from "../../print/format";
 import { table } from "../../print/table";
 import { styled, type Line, type Span } from "../../print/terminal";
 import { wrap } from "../../print/wrap";
 import { locationKey } from "../../source/located";
-import type { Orphan } from "./report";
+import type { Orphan } from "./orphan";
 
 export interface TableOptions {
   readonly namespace: string | undefined;
@@ -25,9 +26,16 @@ function groupBy(orphans: readonly Orphan[], keyOf: (orphan: Orphan) => string):
 
 const storageIn = (orphans: readonly Orphan[]): number => sum(orphans.map(({ storage }) => storage));
 
+function titleOf({ leftBehindBy: application, kind }: Orphan): string {
+  if (!application) return kind === VOLUME.kind ? "Released volumes" : "(no application)";
+  return describe(application) + (application.namespace ? ` in ${application.namespace}` : "");
+}
+
+const isRunning = ({ doubts }: Orphan): boolean => doubts.some(({ type }) => type === "running");
+
 function describeGroup(orphans: readonly Orphan[]): Line {
-  const application = orphans[0]?.leftBehindBy;
-  const where = application?.namespace ? ` in ${application.namespace}` : "";
+  const [first] = orphans;
+  const state = first?.leftBehindBy?.state;
   const pods = orphans.flatMap(({ running }) => running ?? []);
   const [cpu, memory] = [sum(pods.map(pod => pod.cpu)), sum(pods.map(pod => pod.memory))];
   const storage = storageIn(orphans);
@@ -37,9 +45,10 @@ function describeGroup(orphans: readonly Orphan[]): Line {
     ...(memory > 0 ? [`${formatBytes(memory)} of memory`] : []),
   ];
   // A filter or -n can leave the Pods themselves out.
-  const runs = pods.length > 0 || orphans.some(({ doubts }) => doubts.some(({ type }) => type === "running"));
+  const runs = pods.length > 0 || orphans.some(isRunning);
   return [
-    styled("bold", application ? describe(application) + where : "(no application)"),
+    styled("bold", first ? titleOf(first) : ""),
+    state ? ` (${state})` : "",
     `: ${count(orphans.length, "object")}, `,
     runs ? styled("yellow", "still running") : "nothing running",
     freed.length > 0 ? `; would free ${freed.join(", ")}` : "",
@@ -60,7 +69,7 @@ function toRows(orphans: readonly Orphan[], { namespace, now }: TableOptions): L
     inPlace<Span>(
       [
         orphan.certain ? "yes" : styled("yellow", "no"),
-        formatAge(orphan.created, now),
+        formatAge(orphan.kind === VOLUME.kind ? orphan.released : orphan.created, now),
         orphan.mounted === null && orphan.storage === 0 ? "-" : formatBytes(orphan.storage),
       ],
       orphan.namespace ?? "-",
@@ -72,7 +81,13 @@ function toRows(orphans: readonly Orphan[], { namespace, now }: TableOptions): L
 
 function groupLines(orphans: readonly Orphan[], options: TableOptions): Line[] {
   const { columns } = options;
-  const sorted = groupBy(orphans, ({ reason }) => reason).flat();
+  const sorted = groupBy(
+    sort(
+      descend(({ storage }) => storage),
+      orphans,
+    ),
+    ({ reason }) => reason,
+  ).flat();
   const [heading = [], ...rows] = toRows(sorted, options);
   return [
     ...wrap(describeGroup(orphans), columns, 2),
@@ -88,9 +103,25 @@ function groupLines(orphans: readonly Orphan[], options: TableOptions): Line[] {
 function advise(orphans: readonly Orphan[]): string[] {
   const types = uniq(orphans.flatMap(({ doubts }) => doubts.map(({ type }) => type)));
   return [
-    "-o name prints the certain ones of a namespace, for kubectl delete.",
+    "-o manifest prints the certain ones, for kubectl get -f and kubectl delete -f.",
     ...(types.length > 0 ? [`--accept sets aside the doubts that you have checked: ${types.join(", ")}.`] : []),
   ];
+}
+
+/** None of its objects can be certain, so one line is enough. */
+const stillRuns = (group: readonly Orphan[]): boolean => group.every(one => one.leftBehindBy && isRunning(one));
+
+function runningLines(groups: readonly Orphan[][], columns: number): Line[] {
+  if (groups.length === 0) return [];
+  const heading = wrap(["Left behind, and still running. -o csv lists the objects."], columns, 0);
+  return [[], ...heading, ...groups.flatMap(group => wrap(["  ", ...describeGroup(group)], columns, 4))];
+}
+
+/** These are not wrapped, so that they can be pasted into a shell. */
+function retainLines(orphans: readonly Orphan[], columns: number): Line[] {
+  const commands = orphans.flatMap(({ retainCommand }) => retainCommand ?? []);
+  if (commands.length === 0) return [];
+  return [[], ...wrap(["To retain the volumes of these claims:"], columns, 0), ...commands.map(command => [command])];
 }
 
 export function toTable(orphans: readonly Orphan[], options: TableOptions): Line[] {
@@ -101,9 +132,14 @@ export function toTable(orphans: readonly Orphan[], options: TableOptions): Line
       ? [[styled("green", `No orphans in ${where}.`)]]
       : wrap([`No orphans were found in ${where}, but not everything could be checked.`], columns, 0);
 
-  const groups = sortWith<Orphan[]>(
-    [ascend(([first]) => Number(!first?.leftBehindBy)), descend(storageIn)],
-    groupBy(orphans, ({ leftBehindBy }) => (leftBehindBy ? locationKey(leftBehindBy) : "")),
+  const groups = groupBy(orphans, one => (one.leftBehindBy ? locationKey(one.leftBehindBy) : titleOf(one)));
+  const sized = groups.map(group => ({ group, storage: storageIn(group) }));
+  const [running, idle] = partition(
+    stillRuns,
+    sort(
+      descend(({ storage }) => storage),
+      sized,
+    ).map(({ group }) => group),
   );
   const storage = storageIn(orphans);
   const summary = [
@@ -113,7 +149,9 @@ export function toTable(orphans: readonly Orphan[], options: TableOptions): Line
   ];
   return [
     ...wrap(summary, columns, 2),
-    ...groups.flatMap(group => [[], ...groupLines(group, options)]),
+    ...idle.flatMap(group => [[], ...groupLines(group, options)]),
+    ...runningLines(running, columns),
+    ...retainLines(orphans, columns),
     [],
     ...advise(orphans).flatMap(advice => wrap([styled("dim", advice)], columns, 2)),
   ];

@@ -103,6 +103,7 @@ export async function openDump(paths: readonly string[], flags: SourceFlags, hos
     namespace,
     absent: ABSENT,
     reader: { get: query => Promise.resolve(lookUp(query)), definitions: () => Promise.resolve(definitions) },
+    uncached: () => undefined,
     lacksDefinition: kind => !definitionOf(kind, dumped),
     moduleMayRead: () => Promise.resolve(undefined),
     lacksKind: kind => !store.hasKind(kind),

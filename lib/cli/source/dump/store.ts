@@ -27,6 +27,8 @@ interface Stored {
 
 interface OfKind {
   readonly kind: GroupKind;
+  /** That of its first object. */
+  readonly version: string;
   /** By namespace and name. */
   objects: Map<string, Stored>;
   /** Those in which it has an object. A cluster-scoped kind has only `undefined`. */
@@ -35,7 +37,10 @@ interface OfKind {
   defaulted: number;
 }
 
-const decodeMetadata = decoder({ metadata: { generateName: textOrEmpty, annotations: strings } });
+const decodeMetadata = decoder({
+  apiVersion: textOrEmpty,
+  metadata: { generateName: textOrEmpty, annotations: strings },
+});
 
 const kindKey = ({ group, kind }: GroupKind): string => `${group}/${kind}`;
 const objectKey = (namespace: string | undefined, name: string): string => [namespace ?? "", name].join("/");
@@ -64,8 +69,9 @@ export class DumpStore {
 
   add(json: unknown, impliedNamespace: string | undefined, fault?: string): void {
     const read = toObject(json, this.annotations);
-    const { generateName, annotations } = decodeMetadata(json).metadata;
-    const ofKind = this.#ofKind(read);
+    const { apiVersion, metadata } = decodeMetadata(json);
+    const { generateName, annotations } = metadata;
+    const ofKind = this.#ofKind(read, apiVersion);
     const object = this.#compact({
       ...read,
       name: read.name || generateName,
@@ -165,7 +171,12 @@ export class DumpStore {
     const held = this.#find(kind);
     const served = held?.kind ?? kind;
     const namespaced = [...(held?.namespaces ?? [])].some(Boolean);
-    return { ...namesOf(served, this.#customKinds.get(kindKey(served))), namespaced, listable: true };
+    return {
+      ...namesOf(served, this.#customKinds.get(kindKey(served))),
+      ...(held && { version: held.version }),
+      namespaced,
+      listable: true,
+    };
   }
 
   hasNamespace(name: string): boolean {
@@ -181,11 +192,12 @@ export class DumpStore {
     return this.#kinds.get(kindKey(kind)) ?? this.#inLowerCase.get(kindKey(kind));
   }
 
-  #ofKind({ group, kind }: GroupKind): OfKind {
+  #ofKind({ group, kind }: GroupKind, apiVersion: string): OfKind {
     const known = this.#kinds.get(kindKey({ group, kind }));
     if (known) return known;
     const ofKind: OfKind = {
       kind: structuredClone({ group, kind }),
+      version: structuredClone(apiVersion.slice(apiVersion.lastIndexOf("/") + 1)),
       objects: new Map(),
       namespaces: new Set(),
       defaulted: 0,

@@ -1,8 +1,8 @@
-// Who owns and who uses each object, in the namespaces that have leftovers.
-import { inLowerCase } from "../../../../object/identity";
-import { getOrAdd } from "../../../../object/maps";
-import { locationKey, type Locatable } from "../../../source/located";
-import type { ListedObject } from "../../../source/source";
+// Who owns and who uses each object, in the namespaces that have candidates.
+import { inLowerCase } from "../../../object/identity";
+import { getOrAdd } from "../../../object/maps";
+import { locationKey, type Locatable } from "../../source/located";
+import type { ListedObject } from "../../source/source";
 
 /** An owner reference may spell its kind in lower case. */
 const ownerKey = (object: Locatable): string => locationKey(inLowerCase(object));
@@ -18,7 +18,6 @@ export class Relations {
   readonly #objects = new Map<string, ListedObject>();
   readonly #dependents = new Map<string, ListedObject[]>();
   readonly #users = new Map<string, ListedObject[]>();
-  readonly #runningPods = new Map<string | undefined, ListedObject[]>();
 
   constructor(private readonly namespaces: ReadonlySet<string | undefined>) {}
 
@@ -29,7 +28,6 @@ export class Relations {
     for (const owner of object.owners)
       getOrAdd(this.#dependents, ownerKey({ ...owner, namespace }), () => []).push(object);
     for (const key of details?.uses ?? []) getOrAdd(this.#users, `${namespace ?? ""}/${key}`, () => []).push(object);
-    if (details?.running) getOrAdd(this.#runningPods, namespace, () => []).push(object);
   }
 
   /** The Pods that have not finished, the templates, the ServiceAccounts and the Ingresses that refer to it. */
@@ -37,8 +35,14 @@ export class Relations {
     return this.#users.get(locationKey(object)) ?? [];
   }
 
-  runningPodsIn(namespace: string | undefined): readonly ListedObject[] {
-    return this.#runningPods.get(namespace) ?? [];
+  /** The scan's copy of an object. */
+  find(object: Locatable): ListedObject | undefined {
+    return this.#objects.get(ownerKey(object));
+  }
+
+  /** Whether all objects of this namespace are known. */
+  covers(namespace: string | undefined): boolean {
+    return this.namespaces.has(namespace);
   }
 
   /** Those that exist in its namespace. */

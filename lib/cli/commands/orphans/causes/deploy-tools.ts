@@ -1,7 +1,7 @@
-// The losses that the deploy tools' own records show.
+// The causes that the deploy tools' own records show.
 import { describe } from "../../../../lineage/messages";
-import { HELM_RELEASE_RECORD } from "../../../../lineage/helm-storage";
 import { DEPLOYER_ROOTS, findRoot, type RootMatch } from "../../../../lineage/roots";
+import type { Hop } from "../../../../lineage/trace";
 import { isKind } from "../../../../object/identity";
 import { KUSTOMIZATION } from "../../../../object/kinds";
 import { FLUX_NAME } from "../../../../object/labels";
@@ -11,25 +11,28 @@ import type { ListedObject } from "../../../source/source";
 import { locateRoot, type Application } from "../../../survey/application";
 import type { Survey } from "../../../survey/survey";
 import type { Deployers } from "../deployers";
-import type { Loss } from "./loss";
+import type { Cause } from "./cause";
+import { labelledRelease } from "../release-labels";
 import { lostRelease, type Traced } from "./trace";
 
-export interface LossContext {
+export interface CauseContext {
   readonly survey: Survey;
   readonly deployers: Deployers;
   /** The walk's copy of a workload lacks its details and most of its labels. */
   readonly withDetails: (object: ListedObject) => ListedObject;
+  /** The StatefulSet that mounts this claim whenever it has a replica of that ordinal. */
+  readonly statefulSetOf: (claim: ListedObject, hops: readonly Hop[]) => ListedObject | undefined;
 }
 
 /** What one of the tools that an object's labels and annotations name says about it. */
-export type ToolAnswer = Loss | "deployed" | "unchecked";
+export type ToolAnswer = Cause | "deployed" | "unchecked";
 
-export async function lostApplication(application: Application, survey: Survey): Promise<Loss | undefined> {
+export async function lostApplication(application: Application, survey: Survey): Promise<Cause | undefined> {
   const state = await survey.records.stateOf(application);
   if (state.status !== "gone") return undefined;
   const isRelease = application.root === "helmrelease";
   return {
-    cause: isRelease ? "release-gone" : "application-gone",
+    type: isRelease ? "release-gone" : "application-gone",
     reason: `its ${isRelease ? "release" : "application"} ${describeWithGroup(application)} is gone`,
     checked: [state.lookedAt],
     missing: [locate({ ...application, namespace: state.namespace })],
@@ -37,14 +40,14 @@ export async function lostApplication(application: Application, survey: Survey):
   };
 }
 
-const droppedBy = (record: ListedObject, holder: ListedObject, object: ListedObject): Loss => ({
-  cause: "not-deployed",
+const droppedBy = (record: ListedObject, holder: ListedObject, object: ListedObject): Cause => ({
+  type: "not-deployed",
   reason: `${describe(record)} no longer deploys ${locationKey(holder) === locationKey(object) ? "it" : describe(holder)}`,
   checked: [`the status of ${describe(record)}`],
 });
 
 /** `holder` is the object that names the record: `object` itself, or an owner. */
-function notDeployed(record: ListedObject, holder: ListedObject, object: ListedObject): Loss | undefined {
+function notDeployed(record: ListedObject, holder: ListedObject, object: ListedObject): Cause | undefined {
   const { deployed } = record.details ?? {};
   if (!deployed?.complete) return undefined;
   const key = locationKey(holder);
@@ -58,16 +61,16 @@ function notDeployed(record: ListedObject, holder: ListedObject, object: ListedO
   return { ...droppedBy(record, holder, object), guess };
 }
 
-async function askTool({ root, holder }: RootMatch, object: ListedObject, context: LossContext): Promise<ToolAnswer> {
+async function askTool({ root, holder }: RootMatch, object: ListedObject, context: CauseContext): Promise<ToolAnswer> {
   const application = locateRoot(root, object.namespace);
   const state = await context.survey.records.stateOf(application);
   if (state.status !== "exists") return (await lostApplication(application, context.survey)) ?? "unchecked";
-  const loss = notDeployed(state.record, context.withDetails(holder), object);
-  return loss ? { ...loss, application } : "deployed";
+  const cause = notDeployed(state.record, context.withDetails(holder), object);
+  return cause ? { ...cause, application } : "deployed";
 }
 
 /** After a move to another tool, an object names both. */
-export async function askNamedTools(traced: Traced, context: LossContext): Promise<ToolAnswer[]> {
+export async function askNamedTools(traced: Traced, context: CauseContext): Promise<ToolAnswer[]> {
   const release = lostRelease(traced, context.survey.source.absent);
   const answers: ToolAnswer[] = release ? [release] : [];
   for (const tool of DEPLOYER_ROOTS) {
@@ -82,7 +85,7 @@ export async function askNamedTools(traced: Traced, context: LossContext): Promi
 }
 
 /** Where Argo CD tracks by label, only the Application says what it would prune. The label's key is a setting. */
-export function droppedByLabel(top: ListedObject, object: ListedObject, deployers: Deployers): Loss | undefined {
+export function droppedByLabel(top: ListedObject, object: ListedObject, deployers: Deployers): Cause | undefined {
   const record = deployers.prunerOf(top);
   if (!record || !Object.values(top.labels).some(value => value.split("_").at(-1) === record.name)) return undefined;
   const guess = "Argo CD tracks it only by a label, and controllers copy labels";
@@ -90,9 +93,8 @@ export function droppedByLabel(top: ListedObject, object: ListedObject, deployer
 }
 
 /** Helm writes no release on a hook, and `helm uninstall` leaves hooks behind. */
-export async function lostHookRelease(top: ListedObject, survey: Survey): Promise<Loss | undefined> {
-  const name = top.labels["app.kubernetes.io/instance"];
-  if (!name || !top.details?.helmHook) return undefined;
-  const loss = await lostApplication(locateRoot({ ...HELM_RELEASE_RECORD, name, root: "helm" }, top.namespace), survey);
-  return loss && { ...loss, guess: "a Helm hook names its release only by the label app.kubernetes.io/instance" };
+export async function lostHookRelease(top: ListedObject, survey: Survey): Promise<Cause | undefined> {
+  const release = top.details?.helmHook && labelledRelease(top);
+  const cause = release && (await lostApplication(release, survey));
+  return cause && { ...cause, guess: "a Helm hook names its release only by a label" };
 }

@@ -1,9 +1,9 @@
 import type { Identity } from "../../../../object/identity";
 import type { Located } from "../../../source/located";
 
-/** What an object has lost. It says nothing of whether the object is still needed. */
-export interface Loss {
-  readonly cause:
+/** Why an object looks left behind. It says nothing of whether the object is still needed. */
+export interface Cause {
+  readonly type:
     | "owner-gone"
     | "release-gone"
     | "application-gone"
@@ -19,10 +19,8 @@ export interface Loss {
   readonly guess?: string | undefined;
   /** The objects that are gone. A deploy tool that still has one of them will create it again. */
   readonly missing?: readonly Located[];
-  /** The application that left the object behind, where the loss names one. */
+  /** The application that left the object behind, where the cause names one. */
   readonly application?: Located;
-  /** The StatefulSet that no longer has a replica for this claim. */
-  readonly scaledSet?: Identity;
   /** What a label or an annotation names without a namespace. A copy from another namespace would name it too. */
   readonly linkTarget?: Identity;
 }

@@ -1,15 +1,13 @@
 // Spreads doubts from object to object until nothing changes.
 import { sortBy } from "ramda";
 import { describe } from "../../../../lineage/messages";
+import { isKind } from "../../../../object/identity";
 import { getOrAdd } from "../../../../object/maps";
-import { locate, locationKey, sortByLocation, type Located } from "../../../source/located";
+import { locate, locationKey, type Located } from "../../../source/located";
 import type { ListedObject } from "../../../source/source";
-import { DOUBT_TYPES, type Doubt, type DoubtType } from "./doubt";
-import type { Listed } from "./in-use";
-import type { Relations } from "./relations";
-
-/** One is enough to decide. Thousands of Pods can raise the same doubt. */
-const MOST_OF_ONE_TYPE = 3;
+import { DOUBT_TYPES, MOST_OF_ONE_TYPE, type Doubt, type DoubtType } from "./doubt";
+import type { Listed } from "../in-use";
+import type { Relations } from "../relations";
 
 export interface RaisedDoubt extends Omit<Doubt, "reason"> {
   /** The object against whose deletion it was first raised. */
@@ -43,14 +41,17 @@ function deletedWith(listed: Listed, relations: Relations): Map<string, ListedOb
   return new Map(Array.from(deleted, object => [locationKey(object), object]));
 }
 
+/** Kubernetes creates a Service's EndpointSlices again, so their deletion costs nothing. */
+const ENDPOINT_SLICE = { group: "discovery.k8s.io", kind: "EndpointSlice" };
+
 const isSameDoubt = (a: RaisedDoubt, b: RaisedDoubt): boolean =>
   a.by && b.by ? locationKey(a.by) === locationKey(b.by) : a.type === b.type && a.reason("") === b.reason("");
 
 export class DoubtGraph {
   readonly #doubts = new Map<ListedObject, RaisedDoubt[]>();
   readonly #deleted: ReadonlyMap<string, ListedObject>;
-  /** What each object that would be deleted names. That counts only once it has a doubt itself. */
-  readonly #named = new Map<ListedObject, ListedObject[]>();
+  /** The doubts that each object raises if it stays. It would be deleted, unless it gets a doubt itself. */
+  readonly #ifItStays = new Map<ListedObject, RaisedDoubt[]>();
 
   constructor(
     listed: Listed,
@@ -78,27 +79,43 @@ export class DoubtGraph {
       const isFull = alike.length >= MOST_OF_ONE_TYPE;
       if (isFull || doubts.some(other => isSameDoubt(other, doubt))) continue;
       doubts.push(doubt);
-      for (const relative of [...this.relations.ownersOf(object), ...this.relations.dependentsOf(object)])
-        if (this.members.has(relative)) pending.push(relative);
+      for (const relative of this.#sharersOf(object, doubt)) if (this.members.has(relative)) pending.push(relative);
     }
   }
 
-  /** Call it last. Leftovers that only name each other stay certain, as they go together. */
-  raiseNamed(namers: ReadonlyMap<ListedObject, readonly Located[]>): void {
-    for (const [about, all] of namers) {
-      const own = new Set([about, ...this.relations.allDependentsOf(about)].map(locationKey));
-      for (const by of sortByLocation(all.filter(namer => !own.has(locationKey(namer))))) {
-        const deleted = this.#deleted.get(locationKey(by));
-        if (deleted) getOrAdd(this.#named, deleted, () => []).push(about);
-        else this.raise({ type: "named", by, about, reason: it => `${describeFrom(by, about)} names ${it}` });
-      }
+  /** What a deletion costs is also a cost of deleting the owner, and not the other way round. */
+  #sharersOf(object: ListedObject, { type }: RaisedDoubt): ListedObject[] {
+    const owners = this.relations.ownersOf(object);
+    if (type !== "data" && type !== "side-effects") return [...owners, ...this.relations.dependentsOf(object)];
+    return isKind(object, ENDPOINT_SLICE) ? [] : owners;
+  }
+
+  /** Whether the garbage collector would delete it with what is listed. */
+  isDeleted(object: ListedObject): boolean {
+    return this.#deleted.has(locationKey(object));
+  }
+
+  /** For a doubt that holds only while `by` stays. Orphans that only name each other are certain, as they go together. */
+  raiseIfItStays(doubt: RaisedDoubt & { readonly by: Located }): void {
+    const deleted = this.#deleted.get(locationKey(doubt.by));
+    if (!deleted) {
+      this.raise(doubt);
+      return;
     }
+    const reason = (it: string): string => `${doubt.reason(it)}, and is not certain itself`;
+    getOrAdd(this.#ifItStays, deleted, () => []).push({ ...doubt, reason });
+  }
+
+  /** Call it last. Raises the doubts of each object that turned out to stay. */
+  finish(): void {
     // This loop also visits the objects that get their first doubt during it.
-    for (const namer of this.#doubts.keys()) {
-      const by = locate(namer);
-      for (const about of this.#named.get(namer) ?? []) {
-        const reason = (it: string): string => `${describeFrom(by, about)} names ${it}, and is not certain itself`;
-        this.raise({ type: "named", by, about, reason });
+    for (const staying of this.#doubts.keys()) {
+      for (const doubt of this.#ifItStays.get(staying) ?? []) this.raise(doubt);
+      for (const about of this.relations
+        .dependentsOf(staying)
+        .filter(one => !this.#doubts.has(one) && this.members.has(one))) {
+        const reason = (it: string): string => `${describe(staying)} owns ${it}, and is not certain itself`;
+        this.raise({ type: "named", by: locate(staying), about, reason });
       }
     }
   }

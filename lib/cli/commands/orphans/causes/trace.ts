@@ -1,4 +1,4 @@
-// The losses that an object's trace shows.
+// The causes that an object's trace shows.
 import { uniq } from "ramda";
 import { certificateLink } from "../../../../lineage/links/certificate";
 import { ordinalOf } from "../../../../lineage/links/stateful-set";
@@ -9,7 +9,7 @@ import type { LineageObject } from "../../../../object/object";
 import { count, describeWithGroup } from "../../../print/format";
 import { locate, type Located } from "../../../source/located";
 import type { ListedObject } from "../../../source/source";
-import type { Loss } from "./loss";
+import type { Cause } from "./cause";
 
 export interface Traced {
   readonly object: ListedObject;
@@ -60,7 +60,7 @@ function describeEnd({ arrival }: Hop, absent: string): string {
   return arrival.kindAbsent ? "is of a kind that the cluster does not have" : `is gone (${absent})`;
 }
 
-function lossAt(broken: Hop, object: LineageObject, subject: string, absent: string): Omit<Loss, "cause"> {
+function causeAt(broken: Hop, object: LineageObject, subject: string, absent: string): Omit<Cause, "type"> {
   const name = describeWithGroup(broken.target);
   return {
     reason: `${subject} ${name} ${describeEnd(broken, absent)}`,
@@ -69,51 +69,51 @@ function lossAt(broken: Hop, object: LineageObject, subject: string, absent: str
   };
 }
 
-export function lostOwner({ object, hops }: Traced, absent: string): Loss | undefined {
+export function lostOwner({ object, hops }: Traced, absent: string): Cause | undefined {
   const [broken] = brokenHops(hops, isLostOwner) ?? [];
   if (!broken) return undefined;
   const subject = hops.includes(broken) ? "its owner" : "its indirect owner";
-  return { cause: "owner-gone", ...lossAt(broken, object, subject, absent) };
+  return { type: "owner-gone", ...causeAt(broken, object, subject, absent) };
 }
 
 /** A HelmRelease of the object's own namespace. */
-export function lostRelease({ object, hops }: Traced, absent: string): Loss | undefined {
+export function lostRelease({ object, hops }: Traced, absent: string): Cause | undefined {
   const broken = brokenHops(hops, hop => isLostRelease(hop) || isLostOwner(hop))?.find(isLostRelease);
   if (!broken) return undefined;
   const application = targetOf(broken, object);
-  return { cause: "release-gone", ...lossAt(broken, object, "its release", absent), application };
+  return { type: "release-gone", ...causeAt(broken, object, "its release", absent), application };
 }
 
-export function lostLink({ object, hops }: Traced, absent: string): Loss | undefined {
+export function lostLink({ object, hops }: Traced, absent: string): Cause | undefined {
   const [broken] = brokenHops(hops, hop => isLostLink(hop) || isRedirected(hop)) ?? [];
   if (!broken) return undefined;
-  const loss = {
-    cause: "link-gone",
-    ...lossAt(broken, object, "the linked", absent),
+  const cause = {
+    type: "link-gone",
+    ...causeAt(broken, object, "the linked", absent),
     linkTarget: broken.target,
   } as const;
-  if (broken.arrival.status !== "refused") return loss;
-  return { ...loss, reason: `${describeWithGroup(broken.target)} no longer writes it: ${broken.arrival.reason}` };
+  if (broken.arrival.status !== "refused") return cause;
+  return { ...cause, reason: `${describeWithGroup(broken.target)} no longer writes it: ${broken.arrival.reason}` };
 }
 
 /**
  * A StatefulSet leaves no reference on its claims, and any claim may be named like one of them. So it takes a second
  * sign: who created the claim, or else a label that repeats a part of its name, as a selector's usually does.
  */
-export function lostStatefulSet({ object: claim, hops }: Traced): Loss | undefined {
+export function lostStatefulSet({ object: claim, hops }: Traced): Cause | undefined {
   const guesses = hops.filter(({ link }) => link === "stateful-set");
   if (guesses.length === 0 || hops.some(({ arrival }) => arrival.status !== "missing")) return undefined;
-  const loss = {
-    cause: "stateful-set-gone",
+  const cause = {
+    type: "stateful-set-gone",
     checked: uniq(guesses.map(({ target }) => describe(target))),
     missing: guesses.map(hop => targetOf(hop, claim)),
   } as const;
-  if (claim.details?.madeByController) return { ...loss, reason: "the StatefulSet that created it is gone" };
+  if (claim.details?.madeByController) return { ...cause, reason: "the StatefulSet that created it is gone" };
   const repeatsName = Object.entries(claim.labels).some(
     ([key, value]) => !isLineageLabel(key) && guesses.some(({ target }) => `-${target.name}-`.includes(`-${value}-`)),
   );
   const reason = "it is named and labelled like a StatefulSet's claim, and there is no such StatefulSet";
-  return repeatsName ? { ...loss, reason, guess: "no managedFields show that a StatefulSet created it" } : undefined;
+  return repeatsName ? { ...cause, reason, guess: "no managedFields show that a StatefulSet created it" } : undefined;
 }
 
 /** A StatefulSet or an operator mounts its claim again when it starts the Pod. */
@@ -121,14 +121,14 @@ export const awaitsPod = (hops: readonly Hop[]): boolean =>
   hops.some(({ link, arrival }) => ["stateful-set", "operator"].includes(link) && "object" in arrival);
 
 /** With no replica at all, a StatefulSet is only paused. */
-export function scaledDown(claim: ListedObject, set: ListedObject): Loss | undefined {
+export function scaledDown(claim: ListedObject, set: ListedObject): Cause | undefined {
   const { start = 0, count: replicas = 0 } = set.details?.ordinals ?? {};
   const ordinal = ordinalOf(claim);
   if (replicas === 0 || (ordinal >= start && ordinal < start + replicas)) return undefined;
   return {
-    cause: "scaled-down",
+    type: "scaled-down",
     reason: `${describe(set)} has ${count(replicas, "replica")}, and none with the ordinal ${ordinal}`,
     checked: [`the replicas of ${describe(set)}`],
-    scaledSet: set,
+    guess: "the StatefulSet can grow again",
   };
 }
