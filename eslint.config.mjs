@@ -33,7 +33,17 @@ const MAY_IMPORT = {
   manifests: { folders: [...PURE, "settings"], packages: [NODE, "@kubernetes/client-node", "js-yaml"] },
   cli: {
     folders: [...PURE, "kube", "cluster", "settings"],
-    packages: [NODE, "@kubernetes/client-node", "commander", "socks", "js-yaml", "tar-stream"],
+    packages: [
+      NODE,
+      "@kubernetes/client-node",
+      "commander",
+      "socks",
+      "js-yaml",
+      "tar-stream",
+      "@exodus/bytes/encoding-lite.js",
+      "@discoveryjs/json-ext",
+      "p-map",
+    ],
   },
 };
 
