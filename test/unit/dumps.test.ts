@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { dump as stringify } from "js-yaml";
 import { Header } from "tar";
 import { describe, expect, test } from "vitest";
+import { readObjects } from "../../lib/cli/source/dump/read";
 import { openDump } from "../../lib/cli/source/dump/source";
 import { cli } from "../harness/command-line.mjs";
 import { fakeHost } from "../harness/host.mjs";
@@ -64,7 +65,6 @@ describe("reading a dump", () => {
       "CR alone": documents.join("---\n").replaceAll("\n", "\r"),
       "UTF-16 YAML": utf16(yaml),
       "UTF-16 JSON, big-endian": utf16(json).swap16(),
-      "UTF-16 with no mark": utf16(yaml).subarray(2),
       "YAML that arrives byte by byte": byteByByte(padding + padding + yaml),
       "JSON that arrives byte by byte": byteByByte(padding + json.replace("{", `{ "a": 1,${padding}`)),
     }),
@@ -73,6 +73,28 @@ describe("reading a dump", () => {
     expect(result.stderr).toBe("");
     expect(result.json.missing).toMatchObject(["a", "b"].map(name => ({ name, application: { name: "db" } })));
   });
+
+  const marked = {
+    "UTF-8": text => Buffer.from(`\uFEFF${text}`),
+    "UTF-16LE": utf16,
+    "UTF-16BE": text => utf16(text).swap16(),
+  };
+  test.each(Object.entries(marked))(
+    "%s with a byte-order mark gives the same objects, from a file, a pipe or gzip",
+    async (name, encode) => {
+      async function objectsIn(filename, chunks = []) {
+        const objects = [];
+        await readObjects([filename], fakeHost({ chunks }), object => objects.push(object));
+        return objects;
+      }
+      // The padding moves the objects past the first bytes, which are read as one.
+      for (const bytes of [yaml, json].map(text => encode(padding + text))) {
+        expect(await objectsIn(file(`${name}.yaml`, bytes))).toEqual(items);
+        for (const chunks of [[bytes], byteByByte(bytes), [gzipSync(bytes)]])
+          expect(await objectsIn("-", chunks)).toEqual(items);
+      }
+    },
+  );
 
   test("a folder is read with all below it, and files of other things are skipped", async () => {
     file("tree/release.YML", documents.slice(0, 2).join("---\n"));
@@ -115,6 +137,8 @@ describe("reading a dump", () => {
     ["JSON nested 9,000 deep", `{"spec": ${"[".repeat(9000)}${"]".repeat(9000)}}`, /stdin:1: .*nested more than/],
     ["YAML nested 9,000 deep", `${secret}spec: ${"[".repeat(9000)}${"]".repeat(9000)}`, /stdin:5: .*nested more than/],
     ["colour codes", `${secret}type: \x1b[32mhunter2\x1b[0m\n`, /written with colours/],
+    ["UTF-16 with no mark", utf16(yaml).subarray(2), /stdin:1: .*UTF-16 without a byte-order mark/],
+    ["big-endian UTF-16 with no mark", utf16(json).swap16().subarray(2), /stdin:1: .*UTF-16 without a byte-order mark/],
     ["a zip file", "PK\x03\x04hunter2", /packed with zip; unpack it/],
     ["nothing", "", /no objects in stdin/],
   ])("a broken file is named with its line, and never quoted: %s", async (_, input, pattern) => {
@@ -453,7 +477,9 @@ describe("what real clusters hold", () => {
     (await cli("explain pod/web-1 -f - -o json --roots owner", { input: { objects } })).json;
 
   test("an object that is only passed over may have labels that no stored object could have", async () => {
-    const served = object("packages.operators.coreos.com/v1", "PackageManifest", "etcd", { labels: { provider: "Red Hat, Inc." } });
+    const served = object("packages.operators.coreos.com/v1", "PackageManifest", "etcd", {
+      labels: { provider: "Red Hat, Inc." },
+    });
     expect(await outcomeWith(served, web, pod)).toMatchObject({ root: { name: "web" } });
   });
 
@@ -464,6 +490,9 @@ describe("what real clusters hold", () => {
 
   test("the size limit holds for an object whose bulk is under items", async () => {
     const bulky = object("example.com/v1", "Widget", "w", {}, { items: Array(70).fill({ text: "x".repeat(2 ** 20) }) });
-    expect(await cli("audit -f -", { input: JSON.stringify(bulky) })).toMatchObject({ code: 2, stderr: expect.stringContaining("64 MiB") });
+    expect(await cli("audit -f -", { input: JSON.stringify(bulky) })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("64 MiB"),
+    });
   });
 });

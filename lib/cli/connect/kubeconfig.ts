@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { createReadStream } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import { decoder, isTrue, optional, textOrEmpty, unchecked, type Decoder } from "../../object/decode";
@@ -70,7 +70,7 @@ type KubeconfigFile = InFolder<ReturnType<typeof decodeKubeconfig>>;
 async function readKubeconfig(file: string, mayBeAbsent: boolean): Promise<KubeconfigFile | undefined> {
   try {
     let source = "";
-    for await (const chunk of decodeText([await readFile(file)])) source += chunk;
+    for await (const chunk of decodeText(createReadStream(file))) source += chunk;
     const json = new YamlParser().parse({ role: "rest", text: source, line: 1 });
     return { ...decodeKubeconfig(json), folder: path.dirname(path.resolve(file)) };
   } catch (error) {

@@ -1,18 +1,19 @@
 // From paths to streams of bytes: unpacks gzip and tar on the way, and holds the size limit.
 import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream";
-import { StringDecoder } from "node:string_decoder";
 import { TextDecoder } from "node:util";
 import { createGunzip } from "node:zlib";
 import { CliError } from "../../errors";
 import type { Host } from "../../host";
 import { blamingFile, cannotRead, listFiles, UnreadableFile, type Bytes, type Input } from "./files";
+import { ParseError } from "./fragment";
 import { isTar, readTar } from "./tar";
 
 const MAX_BYTES = 512 * 2 ** 20;
 const TOO_LARGE = "the input is larger than 512 MiB: dump fewer namespaces or kinds, or read the cluster itself";
 const TOO_LARGE_UNPACKED =
   "the input is larger than 512 MiB when unpacked: give it as a folder, in which logs do not count, or dump less";
+const NO_BYTE_ORDER_MARK = "this is not text, or it is UTF-16 without a byte-order mark; save it as UTF-8";
 
 /** A tar header, which also covers every other signature. */
 const SIGNATURE_BYTES = 512;
@@ -99,30 +100,15 @@ export async function readInputs(
   }
 }
 
-/** Enough to detect the encoding, and then JSON from YAML. */
-const FIRST_BYTES = 4096;
-
-type Decode = (bytes: Uint8Array) => string;
-
-/** By the byte-order mark, or else by the zero half of a first character that is ASCII. */
-function decoderFor([first, second]: Uint8Array): Decode {
-  const little = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
-  if (little || (first === 0xfe && second === 0xff) || first === 0) {
-    const utf16 = new TextDecoder(little ? "utf-16le" : "utf-16be");
-    return bytes => utf16.decode(bytes, { stream: true });
+/** The text of a stream: in UTF-8, unless a byte-order mark says UTF-16. The mark is dropped. */
+export async function* decodeText(source: Bytes): AsyncIterable<string> {
+  const { start, bytes } = await peek(source);
+  const { getBOMEncoding } = await import("@exodus/bytes/encoding-lite.js");
+  const encoding = getBOMEncoding(start);
+  const decoder = new TextDecoder(encoding ?? "utf-8");
+  for await (const chunk of bytes) {
+    // Inside the loop, so that the error also closes the source.
+    if (!encoding && start.subarray(0, 2).includes(0)) throw new ParseError(1, NO_BYTE_ORDER_MARK);
+    yield decoder.decode(chunk, { stream: true });
   }
-  const utf8 = new StringDecoder();
-  return bytes => utf8.write(bytes);
-}
-
-/** The text of a stream in UTF-8 or UTF-16, without its byte-order mark. */
-export async function* decodeText(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncIterable<string> {
-  let start = Buffer.alloc(0);
-  let toText: Decode | undefined;
-  const begin = (): string => (toText = decoderFor(start))(start).replace(/^\uFEFF/, "");
-  for await (const chunk of chunks) {
-    if (toText) yield toText(chunk);
-    else if ((start = Buffer.concat([start, chunk])).length >= FIRST_BYTES) yield begin();
-  }
-  if (!toText) yield begin();
 }
