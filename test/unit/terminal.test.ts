@@ -2,7 +2,7 @@ import { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { jsonPieces, renderData } from "../../lib/cli/print/data";
+import { renderData } from "../../lib/cli/print/data";
 import { writeOutput } from "../../lib/cli/print/terminal";
 
 test("JSON in pieces is the text that JSON.stringify gives", () =>
@@ -11,7 +11,7 @@ test("JSON in pieces is the text that JSON.stringify gives", () =>
       const many = Array(510).fill(leaf);
       const absent = Object.fromEntries(many.map((_, index) => [`key${index}`, undefined]));
       const value = { leaf, 'a"b': [[many], undefined, NaN, new Date(0), {}], none: undefined, absent };
-      expect([...jsonPieces(value)].join("")).toBe(JSON.stringify(value, null, 2));
+      expect([...renderData("json", value)].join("")).toBe(`${JSON.stringify(value, null, 2)}\n`);
     }),
     { numRuns: 20 },
   ));
