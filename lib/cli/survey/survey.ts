@@ -1,5 +1,5 @@
 // The one way in which a command looks at objects: one choice of roots, one reader, one account of the gaps.
-import { difference, times, uniqWith } from "ramda";
+import { difference, uniqWith } from "ramda";
 import { examine, type Finding } from "../../lineage/examine";
 import { inherit, type Inheritance } from "../../lineage/inherit";
 import { describeFailure } from "../../lineage/messages";
@@ -120,17 +120,15 @@ export class Survey {
     if (namespace && !(await this.source.hasNamespace(namespace)))
       throw new CliError(`namespace "${namespace}": ${this.source.absent}`);
 
+    // It is an ES module, which Node 22 before 22.12 cannot `require`.
+    const { default: pMap } = await import("p-map");
     const progress = createProgress(this.host);
     try {
       for (const kind of uniqWith(isKind, kinds)) {
         let done = 0;
         progress.show(kind.kind, done, undefined);
         const failure = await this.source.list(kind, query, async (objects, remaining) => {
-          const pending = objects.values();
-          const visitPending = async (): Promise<void> => {
-            for (const object of pending) await visit(object);
-          };
-          await Promise.all(times(visitPending, WALKS_AT_ONCE));
+          await pMap(objects, object => visit(object), { concurrency: WALKS_AT_ONCE });
           done += objects.length;
           progress.show(kind.kind, done, remaining === undefined ? undefined : done + remaining);
         });

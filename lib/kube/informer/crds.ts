@@ -47,12 +47,10 @@ export class Crds {
       return sleep(clock, clamp(SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS, clock.now() - this.#changedAt), signal);
 
     const wake = new AbortController();
-    const abort = (): void => wake.abort();
-    signal.addEventListener("abort", abort);
     this.#waiting.set(wake, name);
-    await sleep(clock, this.#informer.current ? WATCHED_PAUSE_MS : LONGEST_PAUSE_MS, wake.signal);
+    const pause = this.#informer.current ? WATCHED_PAUSE_MS : LONGEST_PAUSE_MS;
+    await sleep(clock, pause, AbortSignal.any([signal, wake.signal]));
     this.#waiting.delete(wake);
-    signal.removeEventListener("abort", abort);
   }
 
   #onChange(names: ReadonlyMap<string, true>): void {

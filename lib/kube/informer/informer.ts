@@ -102,11 +102,8 @@ export class Informer {
     for (let attempt = 0; !stopped(); attempt++) {
       const began = clock.now();
       const stop = new AbortController();
-      const abort = (): void => stop.abort();
-      signal.addEventListener("abort", abort);
       this.#list = this.#list === "failed" ? "retried" : "under way";
-      const end = await this.#listAndWatch(stop.signal).catch(handlerFailure);
-      signal.removeEventListener("abort", abort);
+      const end = await this.#listAndWatch(AbortSignal.any([signal, stop.signal])).catch(handlerFailure);
       stop.abort();
       if (stopped()) return;
 
