@@ -3,15 +3,11 @@ import { without } from "ramda";
 import { MODULE, MODULE_NAMESPACE } from "../settings/install";
 import type { Settings } from "../settings/settings";
 import { leastPrivilegeRoles } from "./access";
-import { ALERTS } from "./alerts";
-import { DASHBOARD } from "./dashboard";
-import { toYaml, type Files } from "./files";
+import { readStatic, toYaml, type Files } from "./files";
 import { component, patch, setting, webhookPatches } from "./kustomize";
 import { NOT_LABELLED } from "./match-conditions";
 import { NO_SUBSTITUTION, resourceFile, versionLabels } from "./metadata";
-import { NETWORK_POLICIES } from "./network-policy";
 import { platformComponents } from "./platforms";
-import { RECORDING_RULES } from "./recording-rules";
 import { WEBHOOK, type Configuration } from "./webhooks";
 
 const failurePolicy = (policy: string): object =>
@@ -52,18 +48,6 @@ const sendDefault = ({ namespaceSelector }: k8s.V1ValidatingWebhook, path: strin
   },
 ];
 
-const monitoring = (kind: string, spec: object): object => ({
-  apiVersion: "monitoring.coreos.com/v1",
-  kind,
-  metadata: { name: MODULE, namespace: MODULE_NAMESPACE },
-  spec,
-});
-
-const tlsConfig = {
-  serverName: `${MODULE}.${MODULE_NAMESPACE}.svc`,
-  ca: { secret: { name: `${MODULE}-tls`, key: "ca.crt" } },
-};
-
 /** The optional parts, by path under `components/`. */
 export const components = (settings: Settings, configurations: readonly Configuration[], version: string): Files => ({
   ...platformComponents(settings, configurations),
@@ -91,7 +75,7 @@ export const components = (settings: Settings, configurations: readonly Configur
     replacements: [SAME_FAILURE_POLICY],
   }),
   "network-policy/kustomization.yaml": component({ resources: ["policies.yaml"] }),
-  "network-policy/policies.yaml": resourceFile(version, NETWORK_POLICIES),
+  "network-policy/policies.yaml": resourceFile(version, readStatic("network-policies.yaml")),
   "prometheus/kustomization.yaml": component({
     resources: ["monitoring.yaml"],
     configMapGenerator: [
@@ -107,12 +91,6 @@ export const components = (settings: Settings, configurations: readonly Configur
       },
     ],
   }),
-  "prometheus/monitoring.yaml": resourceFile(version, [
-    monitoring("ServiceMonitor", {
-      selector: { matchLabels: { "pepr.dev/uuid": "lineage" } },
-      endpoints: [{ port: "https", scheme: "https", path: "/metrics", tlsConfig }],
-    }),
-    monitoring("PrometheusRule", { groups: [{ name: MODULE, rules: ALERTS }, RECORDING_RULES] }),
-  ]),
-  "prometheus/pepr-lineage.json": `${JSON.stringify(DASHBOARD, null, 2)}\n`,
+  "prometheus/monitoring.yaml": resourceFile(version, readStatic("monitoring.yaml")),
+  "prometheus/pepr-lineage.json": `${JSON.stringify(readStatic("dashboard.yaml")[0], null, 2)}\n`,
 });

@@ -1,9 +1,8 @@
 import { createRules } from "../lineage/rules";
 import { readSettings, type Environment } from "../settings/settings";
 import { access } from "./access";
-import { certificate } from "./certificate";
 import { components } from "./components";
-import { toYaml, type Files } from "./files";
+import { readStatic, toYaml, type Files } from "./files";
 import { kustomization } from "./kustomize";
 import { NO_PRUNING, NO_SUBSTITUTION, resourceFile, versionLabels } from "./metadata";
 import { shared } from "./shared";
@@ -21,10 +20,12 @@ export function deriveGitops(manifest: string, bundle: string, environment: Envi
   const resources = {
     "shared.yaml": toYaml(...shared(manifests)),
     "access.yaml": resourceFile(version, access(manifests, settings.kinds)),
-    "certificate.yaml": resourceFile(version, certificate(manifests)),
+    "certificate.yaml": resourceFile(version, readStatic("certificate.yaml")),
     "workloads.yaml": resourceFile(version, workloads(manifests, version)),
     "webhooks.yaml": resourceFile(version, configurations),
   };
+  // cert-manager makes the key instead.
+  manifests.take("Secret", `${MODULE}-tls`);
   // Pepr ships the bundle through gzip, whose bytes differ between machines.
   manifests.take("Secret", `${MODULE}-module`);
   manifests.assertAllTaken();

@@ -2,8 +2,7 @@ import type * as k8s from "@kubernetes/client-node";
 import type { kind } from "kubernetes-fluent-client";
 import { MODE, SYSTEM_NAMESPACE } from "../object/labels";
 import { MODES, type Mode, type Rules } from "../lineage/rules";
-import { INJECT_CA } from "./certificate";
-import { MODULE } from "../settings/install";
+import { MODULE, MODULE_NAMESPACE } from "../settings/install";
 import { LINEAGE_CONDITIONS, namespaceConditions, NETWORK_CONDITIONS, NOT_LABELLED } from "./match-conditions";
 import { only, required, type PeprManifests } from "./pepr-manifests";
 import { API_PATH } from "./workloads";
@@ -13,6 +12,8 @@ const TIMEOUT_SECONDS = 5;
 
 export const WEBHOOK = `${MODULE}.pepr.dev`;
 export const SHADOW_WEBHOOK = `shadow.${WEBHOOK}`;
+
+const INJECT_CA = { "cert-manager.io/inject-ca-from": `${MODULE_NAMESPACE}/${MODULE}` };
 
 /** Without this, AKS adds expressions to each namespace selector, and the next server-side apply conflicts with it. */
 const NO_AKS_ENFORCER = { "admissions.enforcer/disabled": "true" };

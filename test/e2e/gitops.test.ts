@@ -6,7 +6,6 @@ import path from "node:path";
 import tls from "node:tls";
 import { assocPath } from "ramda";
 import { beforeAll, describe, expect, test } from "vitest";
-import { FAILED_CLOSED, FAILED_OPEN } from "../../lib/manifests/alerts";
 import { deriveGitops } from "../../lib/manifests/gitops";
 import { SHADOW_WEBHOOK, WEBHOOK } from "../../lib/manifests/webhooks";
 import { readSettings } from "../../lib/settings/settings";
@@ -230,9 +229,10 @@ describe("applied whole, with the module stopped", () => {
 
   test("the API server counts the failed calls in the series that the alerts read", async () => {
     const { stdout } = await suite.plane.kubectl(["get", "--raw", "/metrics"]);
-    const count = (selector, labels) => sample(stdout, selector.split("{")[0], labels);
-    expect(count(FAILED_CLOSED, { name: WEBHOOK, error_type: "calling_webhook_error" })).toBeGreaterThan(0);
-    expect(count(FAILED_OPEN, { name: SHADOW_WEBHOOK })).toBeGreaterThan(0);
+    const alerts = read("gitops/components/prometheus/monitoring.yaml");
+    const [refused, admitted] = alerts.match(/apiserver_\w+/g);
+    expect(sample(stdout, refused, { name: WEBHOOK, error_type: "calling_webhook_error" })).toBeGreaterThan(0);
+    expect(sample(stdout, admitted, { name: SHADOW_WEBHOOK })).toBeGreaterThan(0);
   });
 
   test("each container runs the bundle that its volume holds", () => {
