@@ -69,7 +69,7 @@ async function createWorkloads(plane) {
   await createPod(shop, "overhead", namesake, { containers, runtimeClassName: "vm" });
   const onlySidecar = { containers: [{ ...containers[0], resources: {} }], initContainers: [sidecar("a", 0.5)] };
   await createPod(shop, "only-sidecar", namesake, onlySidecar);
-  await createPod(shop, "starting", search, { containers }, { phase: "Pending" });
+  await createPod(shop, "starting", search, { containers, nodeName: "a" }, { phase: "Pending" });
   await createPod(shop, "unscheduled", web, { containers }, { phase: "Pending", conditions: scheduled("False") });
   await createPod(shop, "succeeded", web, { containers }, { phase: "Succeeded" });
   await createPod(shop, "failed", search, { containers }, { phase: "Failed" });

@@ -97,7 +97,10 @@ describe.skipIf(!inject("programs").helm)("with the real Helm", () => {
             { kind: "Secret", name: "first-login", doubts: [{ type: "guess" }], leftBehindBy: RELEASE },
           ],
         });
-        expect((await answer("orphans --accept kept,data")).orphans).toMatchObject([{ certain: true }, { certain: false }]);
+        expect((await answer("orphans --accept kept,data")).orphans).toMatchObject([
+          { certain: true },
+          { certain: false },
+        ]);
         expect(await answer("apps")).toMatchObject({ applications: [{ ...RELEASE, gone: true }] });
 
         await helm("install db --replace", chart);

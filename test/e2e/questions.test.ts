@@ -143,16 +143,25 @@ test("an application that is created during the scan leaves no orphan", async ({
   await tenant.create("Secret", "second", { labels: fluxLabels("new", tenant.name) });
   expect((await ask(tenant, "orphans")).json.orphans).toHaveLength(2);
   let created;
-  const create = () => Promise.all([tenant.create("Secret", "sh.helm.release.v1.new.v1", { type: "helm.sh/release.v1" }), tenant.create("HelmRelease", "new")]);
+  const create = () =>
+    Promise.all([
+      tenant.create("Secret", "sh.helm.release.v1.new.v1", { type: "helm.sh/release.v1" }),
+      tenant.create("HelmRelease", "new"),
+    ]);
   suite.proxy.fault = ({ url }) => url.includes("/widgets") && { after: (created ??= create()) };
   expect(await ask(tenant, "orphans")).toMatchObject({ code: 0, json: { orphans: [] } });
 });
 
 test("a user who may not list volumes gets a note, and no certain claim", async ({ tenant }) => {
   suite.proxy.fault = ({ url }) => url.includes("/persistentvolumes?") && { status: 403 };
-  expect(await ask(tenant, "orphans")).toMatchObject({ code: 0, stderr: expect.stringContaining("may not list PersistentVolumes") });
+  expect(await ask(tenant, "orphans")).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("may not list PersistentVolumes"),
+  });
   await tenant.create("PersistentVolumeClaim", "kept", { annotations: helmAnnotations("gone", tenant.name) });
-  expect((await ask(tenant, "orphans --accept unchecked")).json.orphans).toMatchObject([{ doubts: [{ type: "data" }] }]);
+  expect((await ask(tenant, "orphans --accept unchecked")).json.orphans).toMatchObject([
+    { doubts: [{ type: "data" }] },
+  ]);
 });
 
 test.for([403, 500])("nothing is certain while a kind answers %s outside the namespace", async (status, { tenant }) => {

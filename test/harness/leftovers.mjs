@@ -11,12 +11,7 @@ export const BY_CONTROLLER = {
 export const mounting = claimName => ({ spec: { volumes: [{ persistentVolumeClaim: { claimName } }] } });
 
 export const tracked = (application, kind = CLAIM, name = "x", group = kind === "Deployment" ? "apps" : "") => ({
-  annotations: argocdAnnotations(
-    `tenant_${application}`,
-    `${group}/${kind}`,
-    "tenant",
-    name,
-  ),
+  annotations: argocdAnnotations(`tenant_${application}`, `${group}/${kind}`, "tenant", name),
 });
 export const kustomized = (name, manager) => ({
   labels: { "kustomize.toolkit.fluxcd.io/name": name, "kustomize.toolkit.fluxcd.io/namespace": "tenant" },
@@ -67,7 +62,10 @@ export function deploying({ apiVersion, kind, metadata: { namespace, name } }) {
 /** A claim, and the volume that it is bound to. */
 export function bound(create, name, policy, fields, volume) {
   const claimRef = { namespace: "tenant", name };
-  create("PersistentVolume", `pv-${name}`, { ...volume, spec: { persistentVolumeReclaimPolicy: policy, claimRef, ...volume?.spec } });
+  create("PersistentVolume", `pv-${name}`, {
+    ...volume,
+    spec: { persistentVolumeReclaimPolicy: policy, claimRef, ...volume?.spec },
+  });
   return create(CLAIM, name, { ...fields, spec: { volumeName: `pv-${name}` } });
 }
 

@@ -165,19 +165,24 @@ describe("apps", () => {
     expect((await cli("apps")).stdout).toMatch(
       /nvidia.com\/gpu[^]*runs .*100%\n.*waits .* 0%\n +not scheduled +500 +0 +0 +2\n/,
     );
-    expect((await cli("apps -o csv")).stdout).toMatch(/,nvidia.com\/gpu,pods_without_requests\n.*\n.*waits,1,500,0,0,tenant,false,500,0,2,0\n/);
+    expect((await cli("apps -o csv")).stdout).toMatch(
+      /,nvidia.com\/gpu,pods_without_requests\n.*\n.*waits,1,500,0,0,tenant,false,500,0,2,0\n/,
+    );
   });
 
   test("a Pending Pod that has a node counts as scheduled", async () => {
     const { create, cli } = dump({ definitions: [] });
     create("Pod", "pulls", { spec: { nodeName: "a", containers: [asking("2")] }, status: { phase: "Pending" } });
-    expect((await cli("apps -o json")).json.applications).toMatchObject([{ requests: { cpu: 2 }, unscheduled: { cpu: 0 } }]);
+    expect((await cli("apps -o json")).json.applications).toMatchObject([
+      { requests: { cpu: 2 }, unscheduled: { cpu: 0 } },
+    ]);
   });
 
   test("the Pods that run and request nothing are counted", async () => {
     const { create, cli } = dump({ definitions: [] });
     const owner = create("Deployment", "web");
-    for (const phase of ["Running", "Pending", "Succeeded"]) create("Pod", phase.toLowerCase(), { owner, spec: { containers: [{}] }, status: { phase } });
+    for (const phase of ["Running", "Pending", "Succeeded"])
+      create("Pod", phase.toLowerCase(), { owner, spec: { containers: [{}] }, status: { phase } });
     create("Pod", "asks", { owner, ...podSpec(undefined, "1Mi") });
     expect((await cli("apps -o json")).json.applications).toMatchObject([{ podsWithoutRequests: 2 }]);
     expect((await cli("apps")).stdout).toMatch(/Pods with no requests +2\n/);
@@ -189,7 +194,12 @@ describe("apps", () => {
     create("Pod", "a", { owner, spec: { resourceClaims: [{ resourceClaimName: "shared" }] } });
     create("Pod", "b", { owner, status: { resourceClaimStatuses: [{ resourceClaimName: "shared" }] } });
     expect(await cli("apps")).toMatchObject({ code: 3, stderr: expect.stringContaining("ResourceClaims") });
-    const results = ["0", "1", "2"].map(device => ({ driver: "gpu.example.com", pool: "a", device, adminAccess: device === "2" }));
+    const results = ["0", "1", "2"].map(device => ({
+      driver: "gpu.example.com",
+      pool: "a",
+      device,
+      adminAccess: device === "2",
+    }));
     objects.push({
       apiVersion: "resource.k8s.io/v1",
       kind: "ResourceClaim",

@@ -237,9 +237,15 @@ test.each([
 ])("of three tools' marks, those of the %s that exists win", async (kind, name, create) => {
   const world = setUp();
   create(world);
-  const pod = world.podOf({ labels: kustomizationLabels("apps", "flux"), annotations: { ...ofShop.annotations, ...ofBlog.annotations } });
+  const pod = world.podOf({
+    labels: kustomizationLabels("apps", "flux"),
+    annotations: { ...ofShop.annotations, ...ofBlog.annotations },
+  });
   expect(await world.answers(pod)).toEqual(new Set(["found"]));
-  expect(world.api.get(pod).metadata.labels).toMatchObject({ "lineage.pepr.dev/root.kind": kind, "lineage.pepr.dev/root.name": name });
+  expect(world.api.get(pod).metadata.labels).toMatchObject({
+    "lineage.pepr.dev/root.kind": kind,
+    "lineage.pepr.dev/root.name": name,
+  });
 });
 
 test("a source that cannot be read warns, is logged and is counted, and the root is still written", async () => {
@@ -285,9 +291,17 @@ test("explain says where the install's settings give another value", async () =>
   const { api, tenant, podOf, namespace } = setUp();
   tenant.create("Secret", ...helmRevision("blog", 1, { team: "data" }));
   podOf(ofBlog);
-  const env = Object.entries({ ...EVERYTHING, LINEAGE_INHERIT_FROM: "owners" }).map(([name, value]) => ({ name, value }));
-  namespace("pepr-system").create("Deployment", "pepr-lineage", { spec: { template: { spec: { containers: [{ name: "server", env }] } } } });
-  const { stderr } = await cli("explain pod/p -n tenant -f -", { input: { objects: api.all() }, env: { LINEAGE_INHERIT_FROM: "all" } });
+  const env = Object.entries({ ...EVERYTHING, LINEAGE_INHERIT_FROM: "owners" }).map(([name, value]) => ({
+    name,
+    value,
+  }));
+  namespace("pepr-system").create("Deployment", "pepr-lineage", {
+    spec: { template: { spec: { containers: [{ name: "server", env }] } } },
+  });
+  const { stderr } = await cli("explain pod/p -n tenant -f -", {
+    input: { objects: api.all() },
+    env: { LINEAGE_INHERIT_FROM: "all" },
+  });
   expect(stderr).toContain(`the installed module gives ${TEAM} no value`);
 });
 

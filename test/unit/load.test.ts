@@ -104,9 +104,10 @@ test("a change of a watched owner reaches the objects under it within 10 s, and 
 });
 
 test.for([
-  ["owners that may not be read", ({ path }) => path.includes("/widgets/") && 403],
-  ["patches that are refused", ({ method }) => method === "PATCH" && 403],
-])("%s cost a request a minute for each namespace, and all follow when that ends", async ([, fault]) => {
+  ["owners that may not be read", ({ path }) => path.includes("/widgets/") && 403, 1],
+  // Each try reads the owner again, as it is not watched.
+  ["patches that are refused", ({ method }) => method === "PATCH" && 403, 2],
+])("%s cost one try a minute for each namespace, and all follow when that ends", async ([, fault, requestsPerTry]) => {
   const { api, clock, logs, namespace, startRepair, labelsOf, requestsDuring } = setUp();
   const pods = range(20).flatMap(index => {
     const tenant = namespace(`tenant-${index}`);
@@ -118,7 +119,7 @@ test.for([
   api.fault = fault;
   startRepair();
   await clock.advance(300_000);
-  expect((await requestsDuring(1_200_000)).length).toBeLessThanOrEqual(20 * 21);
+  expect((await requestsDuring(1_200_000)).length).toBeLessThanOrEqual(20 * 21 * requestsPerTry);
   const reports = logs.filter(line => line.includes("Cannot repair"));
   expect(reports.length).toBeGreaterThan(0);
   expect(reports, "each object is reported once").toEqual([...new Set(reports)]);

@@ -1,7 +1,22 @@
 // What keeps an orphan from being certain.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { bound, BY_CONTROLLER, CLAIM, claimOfSet, cluster, deploying, doubtsOf as allDoubtsOf, hookOf, mounting, ofHelm, pruning, setOf, stored, tracked } from "../harness/leftovers.mjs";
+import {
+  bound,
+  BY_CONTROLLER,
+  CLAIM,
+  claimOfSet,
+  cluster,
+  deploying,
+  doubtsOf as allDoubtsOf,
+  hookOf,
+  mounting,
+  ofHelm,
+  pruning,
+  setOf,
+  stored,
+  tracked,
+} from "../harness/leftovers.mjs";
 import { histories, play } from "../harness/model/random-cluster.mjs";
 import { dump } from "../harness/command-line.mjs";
 import { argocdAnnotations, CERTIFICATE_NAME, fluxLabels, labelled, referenceTo } from "../harness/objects.mjs";
@@ -65,8 +80,12 @@ describe("running", () => {
   ])("a %s that can start a Pod counts, though it has none", async (kind, fields) => {
     const doubt = [`running ${kind}/w`];
     expect(await doubtsOf("w", create => create(kind, "w", { ...ofHelm, ...fields }), "--all-kinds")).toEqual(doubt);
-    expect(await doubtsOf("x", create => [create(kind, "w", { ...ofHelm, ...fields }), create("Secret", "x", ofHelm)])).toEqual(doubt);
-    expect(await doubtsOf("x", create => [create(kind, "w", fields), create("Service", "x", selecting)])).toEqual(doubt);
+    expect(
+      await doubtsOf("x", create => [create(kind, "w", { ...ofHelm, ...fields }), create("Secret", "x", ofHelm)]),
+    ).toEqual(doubt);
+    expect(await doubtsOf("x", create => [create(kind, "w", fields), create("Service", "x", selecting)])).toEqual(
+      doubt,
+    );
   });
 
   test.each(["Complete", "Failed"])("a Job that is %s is certain", async type => {
@@ -75,19 +94,35 @@ describe("running", () => {
   });
 
   test.each([
-    ["Application", create => create("Application", "x", { ...ofHelm, ...deploying(create("Deployment", "w", ELSEWHERE)) })],
-    ["HelmRelease", create => create("Deployment", "w", { release: create("HelmRelease", "x", tracked("old", "HelmRelease", "x", "helm.toolkit.fluxcd.io")) })],
-  ])("a %s that deploys a workload", async (_, build) => expect(await doubtsOf("x", build, "--all-kinds")).toContain("running Deployment/w"));
+    [
+      "Application",
+      create => create("Application", "x", { ...ofHelm, ...deploying(create("Deployment", "w", ELSEWHERE)) }),
+    ],
+    [
+      "HelmRelease",
+      create =>
+        create("Deployment", "w", {
+          release: create("HelmRelease", "x", tracked("old", "HelmRelease", "x", "helm.toolkit.fluxcd.io")),
+        }),
+    ],
+  ])("a %s that deploys a workload", async (_, build) =>
+    expect(await doubtsOf("x", build, "--all-kinds")).toContain("running Deployment/w"),
+  );
 
   test.each([
     ["Ingress", { defaultBackend: { service: { name: "web" } } }],
     ["Widget", { rules: [{ backendRefs: [{ name: "web" }] }] }],
     ["Widget", { route: [{ destination: { host: "web.tenant.svc" } }] }],
   ])("a %s that routes to a Service, unless that goes too: %j", async (kind, spec) => {
-    const withService = fields => create => [create(kind, "x", { ...ofHelm, spec }), fields && create("Service", "web", fields)];
+    const withService = fields => create => [
+      create(kind, "x", { ...ofHelm, spec }),
+      fields && create("Service", "web", fields),
+    ];
     const kept = annotated({ "helm.sh/resource-policy": "keep" });
-    for (const fields of [{}, kept]) expect(await doubtsOf("x", withService(fields), "--all-kinds")).toEqual(["running Service/web"]);
-    for (const fields of [undefined, ofHelm]) expect(await doubtsOf("x", withService(fields), "--all-kinds")).toEqual([]);
+    for (const fields of [{}, kept])
+      expect(await doubtsOf("x", withService(fields), "--all-kinds")).toEqual(["running Service/web"]);
+    for (const fields of [undefined, ofHelm])
+      expect(await doubtsOf("x", withService(fields), "--all-kinds")).toEqual([]);
   });
 
   test("a Pod that has finished, or that a Service without a selector stands beside, raises no doubt", async () => {
@@ -143,8 +178,15 @@ describe("named", () => {
   });
 
   test("Kubernetes' record of a Service's address does not count", async () => {
-    const address = { apiVersion: "networking.k8s.io/v1", kind: "IPAddress", metadata: { name: "10.0.0.1", uid: "1" }, spec: { parentRef: { namespace: "tenant", name: "x" } } };
-    expect(await doubtsOf("x", (create, objects) => [create("Service", "x", ofHelm), objects.push(address)])).toEqual([]);
+    const address = {
+      apiVersion: "networking.k8s.io/v1",
+      kind: "IPAddress",
+      metadata: { name: "10.0.0.1", uid: "1" },
+      spec: { parentRef: { namespace: "tenant", name: "x" } },
+    };
+    expect(await doubtsOf("x", (create, objects) => [create("Service", "x", ofHelm), objects.push(address)])).toEqual(
+      [],
+    );
   });
 
   test("a volume that repeats its claim's name does not name the claim, but may name a Secret", async () => {
@@ -246,13 +288,19 @@ test.each([
     `a release whose upgrade failed, in the label ${key}`,
     "data-db-0",
     "guess Release/r",
-    create => [stored(create, "Secret", 2, "failed"), create(CLAIM, "data-db-0", { labels: { [key]: "r" }, metadata: BY_CONTROLLER })],
+    create => [
+      stored(create, "Secret", 2, "failed"),
+      create(CLAIM, "data-db-0", { labels: { [key]: "r" }, metadata: BY_CONTROLLER }),
+    ],
   ]),
   [
     "a suspended database",
     "data-db-0",
     "guess Widget/db",
-    create => [create("Widget", "db"), create(CLAIM, "data-db-0", { labels: { "app.kubernetes.io/instance": "db" }, metadata: BY_CONTROLLER })],
+    create => [
+      create("Widget", "db"),
+      create(CLAIM, "data-db-0", { labels: { "app.kubernetes.io/instance": "db" }, metadata: BY_CONTROLLER }),
+    ],
   ],
   [
     "Helm's record in another namespace",
@@ -264,7 +312,10 @@ test.each([
     "Helm's record of a HelmRelease that is gone",
     "x",
     "guess Release/r",
-    create => [stored(create, "Secret", 1, "deployed"), create("Secret", "x", { ...ofHelm, labels: fluxLabels("other-name", "tenant") })],
+    create => [
+      stored(create, "Secret", 1, "deployed"),
+      create("Secret", "x", { ...ofHelm, labels: fluxLabels("other-name", "tenant") }),
+    ],
   ],
   [
     "a copy of a Certificate's Secret",

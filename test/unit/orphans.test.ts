@@ -113,7 +113,11 @@ test.each([
       create("Secret", "x", { annotations: { [CERTIFICATE_NAME]: "c" } })
     ),
   ],
-  ["a test under the older label", "application-gone", create => create("Secret", "x", { labels: { release: "r" }, annotations: { "helm.sh/hook": "test" } })],
+  [
+    "a test under the older label",
+    "application-gone",
+    create => create("Secret", "x", { labels: { release: "r" }, annotations: { "helm.sh/hook": "test" } }),
+  ],
   ["the hook of an uninstalled release", "application-gone", create => create("Secret", "x", hookOf("r"))],
   [
     "what Argo CD tracks by label and would prune",
@@ -214,7 +218,10 @@ test.each([
   ]),
   [
     "its Kustomization deploys to another cluster",
-    create => [create("Kustomization", "k", { ...withInventory(), spec: { kubeConfig: {} } }), create(CLAIM, "x", kustomized("k"))],
+    create => [
+      create("Kustomization", "k", { ...withInventory(), spec: { kubeConfig: {} } }),
+      create(CLAIM, "x", kustomized("k")),
+    ],
   ],
   [
     "it is a hook of a release that exists",
@@ -453,9 +460,17 @@ describe("the table", () => {
     const { create, cli } = cluster();
     stored(create, "Secret", 2, "failed");
     create("Widget", "paused");
-    for (const [name, storage, manager] of [["r", "2Gi", "kube-controller-manager"], ["old", "3Gi", "k3s"], ["paused", "1Gi", "k3s"]]) {
+    for (const [name, storage, manager] of [
+      ["r", "2Gi", "kube-controller-manager"],
+      ["old", "3Gi", "k3s"],
+      ["paused", "1Gi", "k3s"],
+    ]) {
       const metadata = { managedFields: [{ ...BY_CONTROLLER.managedFields[0], manager }] };
-      create(CLAIM, `data-${name}-0`, { labels: { "app.kubernetes.io/instance": name }, metadata, spec: { resources: { requests: { storage } } } });
+      create(CLAIM, `data-${name}-0`, {
+        labels: { "app.kubernetes.io/instance": name },
+        metadata,
+        spec: { resources: { requests: { storage } } },
+      });
     }
     expect((await cli("orphans")).stdout.match(/^\w+\/.*\)/gm)).toEqual([
       "Release/old in tenant (gone)",

@@ -16,8 +16,11 @@ export function blocksOf(page, heading, language) {
 export function createCheckout(plane) {
   const folder = scratchFolder();
   const inside = name => path.join(folder, name);
-  for (const name of ["package.json", "dist/package", "dist/gitops", "dist/profiles"])
+  for (const name of ["dist/package", "dist/gitops", "dist/profiles"])
     fs.cpSync(path.join(ROOT, name), inside(name), { recursive: true });
+  // With `bin`, npx would compile the source, which is not copied.
+  const manifest = JSON.parse(fs.readFileSync(path.join(ROOT, "package.json"), "utf8"));
+  fs.writeFileSync(inside("package.json"), JSON.stringify({ ...manifest, bin: undefined }));
   fs.symlinkSync(path.join(ROOT, "node_modules"), inside("dist/node_modules"));
   const bin = inside("node_modules/.bin");
   fs.mkdirSync(bin, { recursive: true });
