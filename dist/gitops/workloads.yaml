@@ -106,7 +106,6 @@ spec:
         - name: bundle
           configMap:
             name: pepr-lineage-module
-      enableServiceLinks: false
       tolerations:
         - key: node-role.kubernetes.io/control-plane
           operator: Exists
@@ -114,6 +113,7 @@ spec:
           operator: Exists
         - key: CriticalAddonsOnly
           operator: Exists
+      enableServiceLinks: false
       affinity:
         nodeAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
@@ -299,6 +299,13 @@ spec:
         - name: bundle
           configMap:
             name: pepr-lineage-module
+      tolerations:
+        - key: node-role.kubernetes.io/control-plane
+          operator: Exists
+        - key: node-role.kubernetes.io/master
+          operator: Exists
+        - key: CriticalAddonsOnly
+          operator: Exists
       enableServiceLinks: false
   minReadySeconds: 5
 ---

@@ -1,7 +1,7 @@
 import { describeFailure, PROBE_ANSWER, toWarning } from "../lineage/messages";
 import type { Reader } from "../lineage/reader";
 import type { Rules } from "../lineage/rules";
-import { namespaceOf, readNamespace } from "../lineage/scope";
+import { namespaceIdentity, readNamespace } from "../lineage/scope";
 import { PROBE } from "../object/labels";
 import type { LineageObject } from "../object/object";
 import type { AdmissionRequest } from "./request";
@@ -15,7 +15,7 @@ export async function answerProbe(object: LineageObject, reader: Reader, rules: 
   const namespace = await readNamespace(object, reader, rules);
   return toWarning(
     namespace.status === "failed"
-      ? describeFailure(namespaceOf(object), namespace)
+      ? describeFailure(namespaceIdentity(object), namespace)
       : `${PROBE_ANSWER} ${namespace.mode}`,
   );
 }

@@ -67,7 +67,7 @@ export interface Item {
   readonly origin: "store" | "server";
 }
 
-export interface ListQuery extends ListOptions {
+export interface WatchedListQuery extends ListOptions {
   /** Absent for every namespace. */
   readonly namespace?: string;
 }
@@ -157,7 +157,7 @@ export class WatchedKind {
   }
 
   /** Lists from the API server, with a page at a time in memory. */
-  async list(query: ListQuery, visit: (item: Item) => void | Promise<void>): Promise<Listing> {
+  async list(query: WatchedListQuery, visit: (item: Item) => void | Promise<void>): Promise<Listing> {
     const { namespace, ...options } = query;
     const { version } = this.kind;
     const resource = version ? { ...this.kind, version } : this.informer.resource;

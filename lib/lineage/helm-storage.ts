@@ -1,6 +1,6 @@
 // Helm stores each revision of a release in a Secret, whose metadata has the labels of `helm install --labels`.
 import { isKind } from "../object/identity";
-import { HELM_STORAGE_TYPE, SECRET } from "../object/kinds";
+import { CONFIG_MAP, HELM_STORAGE_TYPE, SECRET } from "../object/kinds";
 import type { LineageObject } from "../object/object";
 
 /** No API serves this kind. */
@@ -44,7 +44,14 @@ export function newestRevision<T extends { readonly name: string }>(
     .at(-1);
 }
 
-/** A metadata-only read leaves the type out, so Helm's naming scheme stands in for it. */
-export const isHelmStorage = (object: LineageObject): boolean =>
-  isKind(object, SECRET) &&
-  (object.type ? object.type === HELM_STORAGE_TYPE : object.name.startsWith("sh.helm.release.v1."));
+/** With its ConfigMap driver, Helm knows its storage by this label. */
+const HELM_OWNER = { key: "owner", value: "helm" };
+export const HELM_STORAGE_SELECTOR = `${HELM_OWNER.key}=${HELM_OWNER.value}`;
+export const NOT_HELM_STORAGE_SELECTOR = `${HELM_OWNER.key}!=${HELM_OWNER.value}`;
+
+export function isHelmStorage(object: LineageObject): boolean {
+  if (isKind(object, CONFIG_MAP)) return object.labels[HELM_OWNER.key] === HELM_OWNER.value;
+  if (!isKind(object, SECRET)) return false;
+  // A metadata-only read leaves the type out, so Helm's naming scheme stands in for it.
+  return object.type ? object.type === HELM_STORAGE_TYPE : revisionOf(object.name) !== undefined;
+}

@@ -67,11 +67,11 @@ export async function inherit(
   if (rules.inherited.length === 0) return NOTHING_INHERITED;
   if (finding.outcome === "unknown") return { values: [], unread: finding };
 
-  const heir = { object, finding, rules };
+  const walked = { object, finding, rules };
   let values = rules.inherited.map(wanted => take(wanted, [object], "object"));
   for (const name of rules.inheritFrom) {
     if (values.every(({ from }) => from)) break;
-    const { objects, unread, gone } = await SOURCES[name].read(heir, reader);
+    const { objects, unread, gone } = await SOURCES[name].read(walked, reader);
     if (objects.length > 0) values = values.map(wanted => take(wanted, objects, name));
     if (unread) return partly(values, unread);
     if (!gone || values.every(({ from, label }) => from ?? !object.labels[label])) continue;

@@ -13,7 +13,7 @@ import type { Mode, Rules } from "./rules";
 import { planScheduling } from "./scheduling";
 import {
   mayExpose,
-  namespaceOf,
+  namespaceIdentity,
   readNamespace,
   skipObject,
   skipWrite,
@@ -93,7 +93,7 @@ export async function planAdmission(write: Write, reader: Reader, rules: Rules):
   const namespace = await readNamespace(object, reader, rules);
   if (namespace.status === "failed") {
     if (alreadyLabelled) return skipped(alreadyLabelled);
-    return inMode(rules.mode, planFromFinding(write, unknown(namespaceOf(object), namespace), rules));
+    return inMode(rules.mode, planFromFinding(write, unknown(namespaceIdentity(object), namespace), rules));
   }
   if (namespace.skip) return skipped(namespace.skip);
   if (namespace.mode === "shadow" && oldLabels) return skipped("shadow-update");

@@ -20,7 +20,7 @@ import { isShown, verdictOnShown } from "./plan-hiding";
 import { withInherited } from "./plan-inherited";
 import type { Reader } from "./reader";
 import type { Rules } from "./rules";
-import { namespaceOf, readNamespace, skipObject, TERMINATING, type Skipped } from "./scope";
+import { namespaceIdentity, readNamespace, skipObject, TERMINATING, type Skipped } from "./scope";
 
 /** What repair writes on a stored object, and what it only reports. */
 export interface RepairPlan {
@@ -98,7 +98,7 @@ export async function planRepair(object: LineageObject, reader: Reader, rules: R
   if (object.terminating && !mayHide) return leaveAlone(TERMINATING);
 
   const namespace = await readNamespace(object, reader, rules);
-  if (namespace.status === "failed") return leaveAlone(unknown(namespaceOf(object), namespace));
+  if (namespace.status === "failed") return leaveAlone(unknown(namespaceIdentity(object), namespace));
   if (namespace.skip) return leaveAlone({ outcome: "skipped", skip: namespace.skip });
 
   const labelling = object.terminating ? leaveAlone(TERMINATING) : await planAllLabels(object, reader, rules);

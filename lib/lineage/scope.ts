@@ -57,7 +57,7 @@ export interface Namespace {
   readonly skip: Skip | undefined;
 }
 
-export const namespaceOf = (object: Pick<LineageObject, "namespace">): Identity => ({
+export const namespaceIdentity = (object: Pick<LineageObject, "namespace">): Identity => ({
   group: NAMESPACE.group,
   kind: NAMESPACE.kind,
   name: object.namespace ?? "",
@@ -65,7 +65,7 @@ export const namespaceOf = (object: Pick<LineageObject, "namespace">): Identity 
 
 export const namespaceQuery = (object: Pick<LineageObject, "namespace">): Query => ({
   namespace: "",
-  target: namespaceOf(object),
+  target: namespaceIdentity(object),
   freshness: "recent",
   guess: true,
 });

@@ -48,6 +48,12 @@ function configurePod(deployment: kind.Deployment, account: string, version: str
   const { template } = spec;
   template.metadata = { labels: { ...template.metadata?.labels, ...versionLabels(version) } };
   pod.serviceAccountName = account;
+  // Both must also start on a single node, and where every other node is tainted.
+  pod.tolerations = [
+    { key: CONTROL_PLANE, operator: "Exists" },
+    { key: "node-role.kubernetes.io/master", operator: "Exists" },
+    { key: "CriticalAddonsOnly", operator: "Exists" },
+  ];
   pod.enableServiceLinks = false;
   pod.terminationGracePeriodSeconds = GRACE_SECONDS;
   pod.securityContext = { ...pod.securityContext, seccompProfile: { type: "RuntimeDefault" } };
@@ -72,13 +78,8 @@ function configureAdmission(deployment: kind.Deployment, version: string): objec
   const { selector } = spec;
   spec.replicas = 2;
 
-  // The webhook must also start on a single node, and where the control plane is hidden.
+  // Only a preference, as a hosted control plane has no nodes.
   const pod = podOf(deployment);
-  pod.tolerations = [
-    { key: CONTROL_PLANE, operator: "Exists" },
-    { key: "node-role.kubernetes.io/master", operator: "Exists" },
-    { key: "CriticalAddonsOnly", operator: "Exists" },
-  ];
   pod.affinity = {
     nodeAffinity: {
       preferredDuringSchedulingIgnoredDuringExecution: [

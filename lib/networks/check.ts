@@ -3,7 +3,7 @@ import type { Reader } from "../lineage/reader";
 import { decoder } from "../object/decode";
 import { isKind, type GroupKind } from "../object/identity";
 import { text } from "../object/json";
-import { decodeNodePool, NODE_POOL, parseReference, referencesOf } from "./references";
+import { decodeNodePool, NODE_POOL, parseReference, networkReferencesOf } from "./references";
 
 /** A NodePool or a VirtualMachine. */
 export interface NetworkUser extends GroupKind {
@@ -54,7 +54,7 @@ export async function checkNetworks(
   reader: Reader,
   globalNamespaces: readonly string[],
 ): Promise<NetworkCheck> {
-  const suspects = [...new Set(referencesOf(user, user.spec))]
+  const suspects = [...new Set(networkReferencesOf(user, user.spec))]
     .map(reference => ({ reference, parsed: parseReference(reference) }))
     .filter(({ parsed }) => !parsed || (parsed.namespace !== "" && !globalNamespaces.includes(parsed.namespace)));
   const launcher = suspects.some(({ parsed }) => parsed) ? await launcherNamespace(user, reader) : {};

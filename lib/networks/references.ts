@@ -29,7 +29,7 @@ export const NETWORK_FIELDS = {
 } as const;
 
 /** The NetworkAttachmentDefinitions that an object names, as written. */
-export function referencesOf(kind: GroupKind, spec: unknown): string[] {
+export function networkReferencesOf(kind: GroupKind, spec: unknown): string[] {
   if (isKind(kind, NODE_POOL)) {
     const { platform } = decodeNodePool(spec);
     return platform.type === "KubeVirt" ? platform.kubevirt.additionalNetworks.map(({ name }) => name) : [];

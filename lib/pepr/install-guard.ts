@@ -8,7 +8,7 @@ import { KubeConfigAccess } from "../kube/client/kubeconfig-access";
 import { describeFailure } from "../lineage/messages";
 import { decoder, textOrEmpty, type ShapeOf } from "../object/decode";
 import { MODULE, MODULE_NAMESPACE, WATCHER } from "../settings/install";
-import { ORIGIN_TITLES, originOfDeployment, originOfWebhooks, type Origin } from "../settings/origin";
+import { ORIGIN_TITLES, originOfDeployment, originOfWebhooks, type Installer } from "../settings/origin";
 import { SETTING_NAMES, type Environment } from "../settings/settings";
 import { parentCommand, stopParent, type WritingCommand } from "./parent-command";
 
@@ -48,14 +48,14 @@ function refuseToDrop(objects: readonly unknown[], wanted: Environment): string 
   ].join("\n");
 }
 
-const UPGRADE: Readonly<Partial<Record<Origin, string>>> = {
+const UPGRADE: Readonly<Partial<Record<Installer, string>>> = {
   gitops: "To change it, edit your kustomization.yaml and apply that: see docs/upgrading.md.",
   helm: "To change it, run npm run build and helm upgrade.",
 };
 
 /** Why the command must stop before it writes anything. `wanted` is `pepr.env`. */
 async function checkInstall(command: WritingCommand, api: Api, wanted: Environment): Promise<string | undefined> {
-  const installed: { readonly json: unknown; readonly origin: Origin }[] = [];
+  const installed: { readonly json: unknown; readonly origin: Installer }[] = [];
   for (const part of PARTS) {
     const fetched = await fetchObject(api, MODULE_NAMESPACE, part, { whole: true });
     if (fetched.status === "failed")

@@ -1,6 +1,6 @@
 import type { Operation } from "../admission/patch";
 
-export interface Result {
+export interface PendingResult {
   readonly warnings: readonly string[];
   /** The whole patch, if Pepr was given a stand-in. Otherwise Pepr works the patch out from the edits. */
   readonly patch?: readonly Operation[];
@@ -14,14 +14,14 @@ const MAX_FORGOTTEN = 10_000;
  * A response carries only the request's UID, and only the API server is sure never to repeat one.
  */
 export class PendingResults {
-  readonly #byUid = new Map<string, Result[]>();
+  readonly #byUid = new Map<string, PendingResult[]>();
 
-  put(uid: string, result: Result): void {
+  put(uid: string, result: PendingResult): void {
     this.#byUid.set(uid, [...(this.#byUid.get(uid) ?? []), result]);
     if (this.#byUid.size > MAX_FORGOTTEN) this.#byUid.delete(this.#byUid.keys().next().value ?? "");
   }
 
-  take(uid: string): Result | undefined {
+  take(uid: string): PendingResult | undefined {
     const results = this.#byUid.get(uid);
     if (results?.length === 1) this.#byUid.delete(uid);
     return results?.shift();

@@ -4,7 +4,7 @@ import type { ObjectName } from "../kube/informer/store";
 /** `NAMESPACE/WATCH/NAME`, where `WATCH` is the number of one of the controller's watches. */
 export type Key = string;
 
-export interface Target extends ObjectName {
+export interface KeyParts extends ObjectName {
   readonly watch: number;
 }
 
@@ -13,7 +13,7 @@ export const toKey = (watch: number, { namespace, name }: ObjectName): Key => [n
 
 export const namespaceOfKey = (key: Key): string => key.slice(0, key.indexOf("/"));
 
-export function targetOf(key: Key): Target {
+export function targetOf(key: Key): KeyParts {
   const [namespace = "", watch, name = ""] = key.split("/");
   return { namespace, watch: Number(watch), name };
 }

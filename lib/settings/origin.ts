@@ -4,9 +4,9 @@ import { decoder, textOrEmpty, unchecked, type ShapeOf } from "../object/decode"
 import { strings, text } from "../object/json";
 import { BUNDLE_MAP } from "./install";
 
-export type Origin = "gitops" | "deploy" | "helm" | "dev";
+export type Installer = "gitops" | "deploy" | "helm" | "dev";
 
-export const ORIGIN_TITLES: Readonly<Record<Origin, string>> = {
+export const ORIGIN_TITLES: Readonly<Record<Installer, string>> = {
   gitops: "the GitOps manifests",
   deploy: "pepr deploy",
   helm: "the Helm chart",
@@ -25,14 +25,14 @@ const decodeWebhooks = decoder({
   webhooks: [{ clientConfig: { url: text }, matchConditions: [unchecked] }],
 } satisfies ShapeOf<kind.MutatingWebhookConfiguration>);
 
-export function originOfDeployment(json: unknown): Origin {
+export function originOfDeployment(json: unknown): Installer {
   const { metadata, spec } = decodeDeployment(json);
   // Pepr's own manifests keep the bundle in a Secret.
   if (spec.template.spec.volumes.some(({ configMap }) => configMap.name.startsWith(BUNDLE_MAP))) return "gitops";
   return metadata.annotations[HELM_RELEASE_NAME] ? "helm" : "deploy";
 }
 
-export function originOfWebhooks(json: unknown): Origin {
+export function originOfWebhooks(json: unknown): Installer {
   const { metadata, webhooks } = decodeWebhooks(json);
   // Pepr cannot write match conditions.
   if (webhooks.some(({ matchConditions }) => matchConditions.length > 0)) return "gitops";

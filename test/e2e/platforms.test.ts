@@ -147,13 +147,17 @@ describe("before the install", () => {
     await (await createNamespace("flux-system")).create("Deployment", "kustomize-controller");
     await (await createNamespace("cd")).create("StatefulSet", "main-argocd-application-controller");
     await (await createNamespace("cilium")).create("DaemonSet", "cilium");
+    await (await createNamespace("dns")).create("Deployment", "main-coredns");
+    await (await createNamespace("tenant-sly")).create("Deployment", "my-cert-manager");
     await (await createNamespace("cozy-certs", { "cozystack.io/system": "true" })).create("Deployment", "cert-manager");
     await createNamespace("gatekeeper-system", { "kubernetes.azure.com/managedby": "aks" });
 
     expect(await findings()).toMatchObject({
       platform: expect.stringMatching(/^ok: AKS/),
       gitops: "ok: Flux in flux-system, Argo CD in cd \n",
-      exemptions: expect.stringContaining("leave out Flux in flux-system, Argo CD in cd, the CNI in cilium."),
+      exemptions: expect.stringContaining(
+        "leave out DNS in dns, Flux in flux-system, Argo CD in cd, the CNI in cilium.",
+      ),
       permissions: expect.stringContaining("cover every owner"),
     });
     expect((await doctor(["-o", "kustomization", "--profile", "cozystack"])).stdout).toContain("widgets");
@@ -165,7 +169,7 @@ describe("after the install", () => {
     await deploy(await printedOverlay(undefined, text => text.replace(/^patches:[^]*/m, "")));
     expect(await findings(EKS)).toMatchObject({
       version: `ok: version ${version} is installed \n`,
-      exemptions: expect.stringMatching(/^fault: .*Flux in flux-system.* label .*namespace flux-system cd cilium /),
+      exemptions: expect.stringMatching(/^fault: .*Flux in flux-system.* label .*namespace dns flux-system cd cilium /),
       "dry-run": expect.stringMatching(/^fault: .*security group.*port 3000.*component eks/),
       permissions: expect.stringContaining("example.com (widgets)"),
       prometheus: expect.stringMatching(/^(warning: .*Label it release=stack.*\n){2}$/),

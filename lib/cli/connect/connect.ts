@@ -22,7 +22,7 @@ export function parseRequestTimeout(value: string): number {
 /** Longer than the API server waits for a webhook by default. */
 const TIMEOUT_MS = 15_000;
 
-export interface Connection extends Api {
+export interface ClusterApi extends Api {
   readonly client: KubeClient;
   /** The flag's, or else the context's. */
   readonly namespace: string;
@@ -32,7 +32,7 @@ export interface Connection extends Api {
 export async function withCluster<T>(
   options: ClusterFlags,
   host: Host,
-  work: (connection: Connection) => Promise<T>,
+  work: (connection: ClusterApi) => Promise<T>,
 ): Promise<T> {
   const { requestTimeout } = options;
   const overrideTimeoutMs = requestTimeout === undefined ? undefined : parseRequestTimeout(requestTimeout);

@@ -8,6 +8,7 @@ import { fetchObject, type Api } from "../../kube/client/fetch-object";
 import { listAll, type Collection, type ListOptions, type Page } from "../../kube/client/list";
 import { collectionPath } from "../../kube/client/paths";
 import { toFailure } from "../../kube/client/reply";
+import { NOT_HELM_STORAGE_SELECTOR } from "../../lineage/helm-storage";
 import type { ClusterType } from "../../lineage/rules";
 import { decoder, unchecked, type Decoder, type ShapeOf } from "../../object/decode";
 import type { Failure } from "../../object/failure";
@@ -17,12 +18,12 @@ import { CONFIG_MAP, DEFINITION, NAMESPACE, SECRET } from "../../object/kinds";
 import { specOf, toObject } from "../../object/object";
 import { MODULE, MODULE_NAMESPACE } from "../../settings/install";
 import { indexDefinitions } from "../../visibility/definitions";
-import type { Connection } from "../connect/connect";
+import type { ClusterApi } from "../connect/connect";
 import { CliError, EXIT } from "../errors";
 import type { Host } from "../host";
 import { printMessage } from "../print/terminal";
 import { isAllowed } from "./access-review";
-import { contentOf, NOT_HELM_STORAGE } from "./content";
+import { contentOf } from "./content";
 import { needsWholeObject, toDetails } from "./details";
 import {
   deploymentNamed,
@@ -89,7 +90,7 @@ export async function listDecoded<T>(
 }
 
 /** Metadata lacks a Secret's type, but a list can select by it. Without the right to list, it stays unknown. */
-async function typeOf(api: Connection, target: Identity): Promise<string | undefined> {
+async function typeOf(api: ClusterApi, target: Identity): Promise<string | undefined> {
   for (const { type, fieldSelector } of partsOf(target)) {
     if (!fieldSelector) continue;
     const selected = { namespace: api.namespace, fieldSelector: `metadata.name=${target.name},${fieldSelector}` };
@@ -99,7 +100,7 @@ async function typeOf(api: Connection, target: Identity): Promise<string | undef
   return undefined;
 }
 
-export function clusterSource(api: Connection, chosen: SourceSettings): Source {
+export function clusterSource(api: ClusterApi, chosen: SourceSettings): Source {
   const rules = widestRules(chosen);
   const objects = new CachedObjects(api, { ttlMs: CACHE_MS, rules });
   return {
@@ -164,7 +165,7 @@ export function clusterSource(api: Connection, chosen: SourceSettings): Source {
       const options = {
         namespace,
         whole: !isKind(kind, SECRET),
-        labelSelector: isKind(kind, CONFIG_MAP) ? NOT_HELM_STORAGE : undefined,
+        labelSelector: isKind(kind, CONFIG_MAP) ? NOT_HELM_STORAGE_SELECTOR : undefined,
       };
       return listKind(api, kind, options, ({ items }) => {
         for (const json of items) {
@@ -185,7 +186,7 @@ export const moduleObjects =
 export const clusterTypeOf = async ({ discovery }: Api): Promise<ClusterType> =>
   (await discovery.resolve(DEFINITION)).status === "missing" ? "other" : "cozystack";
 
-export async function openCluster(api: Connection, flags: SourceFlags, host: Host): Promise<Source> {
+export async function openCluster(api: ClusterApi, flags: SourceFlags, host: Host): Promise<Source> {
   const get = moduleObjects(api);
   const deployment = await get(deploymentNamed(MODULE));
   if (deployment.status === "failed")

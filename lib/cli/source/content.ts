@@ -1,8 +1,9 @@
 // The part of an object in which it can name another.
+import { isHelmStorage } from "../../lineage/helm-storage";
 import { decoder, unchecked } from "../../object/decode";
 import { isKind, type GroupKind } from "../../object/identity";
 import { isRecord, strings } from "../../object/json";
-import { CONFIG_MAP, CRD, SECRET, VOLUME } from "../../object/kinds";
+import { CRD, SECRET, VOLUME } from "../../object/kinds";
 import { isLineageLabel } from "../../object/labels";
 import type { LineageObject } from "../../object/object";
 import { isStored } from "./views";
@@ -18,11 +19,6 @@ const REPORTS = [
 
 export const canNameOthers = (kind: GroupKind): boolean => isStored(kind) && !REPORTS.some(one => isKind(one, kind));
 
-/** A ConfigMap with this label is Helm's record of a release, which holds the release's Secrets. */
-export const NOT_HELM_STORAGE = "owner!=helm";
-
-const isHelmStorage = (object: LineageObject): boolean => isKind(object, CONFIG_MAP) && object.labels.owner === "helm";
-
 /** These repeat the object or its application. The first may hold a Secret's data. */
 const RECORD_ANNOTATION =
   /^(kubectl\.kubernetes\.io\/last-applied-configuration|kubernetes\.io\/change-cause|meta\.helm\.sh\/.*|argocd\.argoproj\.io\/tracking-id)$/;
@@ -35,6 +31,7 @@ const without = (json: unknown, ...fields: string[]): Content =>
   Object.fromEntries(Object.entries(isRecord(json) ? json : {}).filter(([field]) => !fields.includes(field)));
 
 export function contentOf(json: unknown, object: LineageObject): Content {
+  // Helm's storage holds the Secrets of its release.
   if (!isRecord(json) || !canNameOthers(object) || isHelmStorage(object)) return {};
   const annotations = strings(decodeAnnotations(json).metadata.annotations, COUNTED_ANNOTATIONS);
   if (isKind(object, SECRET)) return { metadata: annotations };

@@ -1,6 +1,12 @@
 // Whether an application of a deploy tool exists, by its own record. The objects that it left behind prove nothing.
 import { once } from "ramda";
-import { isUninstalled, newestRevision, revisionOf } from "../../lineage/helm-storage";
+import {
+  HELM_STORAGE_SELECTOR,
+  isHelmStorage,
+  isUninstalled,
+  newestRevision,
+  revisionOf,
+} from "../../lineage/helm-storage";
 import { findArgoCdNamespace } from "../../lineage/records";
 import { createRules } from "../../lineage/rules";
 import type { Failure } from "../../object/failure";
@@ -131,13 +137,12 @@ export class Records {
 
   readonly #helmStorage = once(async (): Promise<Index | Failure> => {
     const { namespace } = this;
-    const isStorage = ({ name }: ListedObject): boolean => revisionOf(name) !== undefined;
-    const secrets = await this.#list(SECRET, { namespace }, isStorage);
+    const secrets = await this.#list(SECRET, { namespace }, isHelmStorage);
     if (!Array.isArray(secrets)) return secrets;
     const configMaps = await this.#list(
       CONFIG_MAP,
-      { namespace, selector: parseLabelSelector("owner=helm") },
-      isStorage,
+      { namespace, selector: parseLabelSelector(HELM_STORAGE_SELECTOR) },
+      isHelmStorage,
     );
     if (!Array.isArray(configMaps)) return configMaps;
     return indexBy([...secrets, ...configMaps], one => recordKey(one.namespace, releaseOf(one)));

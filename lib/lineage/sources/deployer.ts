@@ -1,15 +1,19 @@
 import type { Reader } from "../reader";
 import { readRecord } from "../records";
 import type { RootName } from "../roots";
-import { NOTHING, toReading, type Heir, type Reading } from "./source";
+import { NOTHING, toSourceObjects, type WalkedObject, type SourceObjects } from "./source";
 
 /** Reads the root's own object, if the root is one of these. */
-export async function readRoot(heir: Heir, reader: Reader, roots: readonly RootName[]): Promise<Reading> {
-  const root = heir.finding.outcome === "unowned" ? heir.finding.root : undefined;
-  const record = root && roots.includes(root.root) && (await readRecord(root, heir.object.namespace, heir, reader));
+export async function readRoot(
+  walked: WalkedObject,
+  reader: Reader,
+  roots: readonly RootName[],
+): Promise<SourceObjects> {
+  const root = walked.finding.outcome === "unowned" ? walked.finding.root : undefined;
+  const record = root && roots.includes(root.root) && (await readRecord(root, walked.object.namespace, walked, reader));
   if (!record) return NOTHING;
   const { lookup, query, subject } = record;
   return lookup.status === "missing" && !lookup.kindAbsent && query
     ? { objects: [], gone: query }
-    : toReading(lookup, subject);
+    : toSourceObjects(lookup, subject);
 }

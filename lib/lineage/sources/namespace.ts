@@ -1,8 +1,8 @@
 import type { Reader } from "../reader";
 import { namespaceQuery } from "../scope";
-import { toReading, type Heir, type Reading } from "./source";
+import { toSourceObjects, type WalkedObject, type SourceObjects } from "./source";
 
-export async function fromNamespace({ object }: Heir, reader: Reader): Promise<Reading> {
+export async function fromNamespace({ object }: WalkedObject, reader: Reader): Promise<SourceObjects> {
   const query = namespaceQuery(object);
-  return toReading(await reader.get(query), query.target);
+  return toSourceObjects(await reader.get(query), query.target);
 }

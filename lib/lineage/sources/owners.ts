@@ -1,7 +1,7 @@
 import type { LineageObject } from "../../object/object";
 import { findRoot } from "../roots";
 import type { Hop } from "../trace";
-import type { Heir, Reading } from "./source";
+import type { WalkedObject, SourceObjects } from "./source";
 
 /** The objects on the first path that reaches an application. */
 function pathToApplication(hops: readonly Hop[]): LineageObject[] | undefined {
@@ -20,7 +20,7 @@ function controllersOf({ owners }: LineageObject, [first]: readonly Hop[]): Line
 }
 
 /** The objects on the way to the application or the root. With neither, the controllers. */
-export function fromOwners({ object, finding }: Heir): Reading {
+export function fromOwners({ object, finding }: WalkedObject): SourceObjects {
   if (finding.outcome === "attributed") return { objects: pathToApplication(finding.hops) ?? [] };
   const match = finding.root && findRoot(object, finding.hops, finding.root.root);
   if (!match) return { objects: controllersOf(object, finding.hops) };

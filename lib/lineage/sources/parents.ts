@@ -10,7 +10,7 @@ import { deployersOf, type RootIdentity } from "../roots";
 import { fromOwners } from "./owners";
 import { withoutHelmKeys } from "./release";
 import { fromRoot, ROOTS_ELSEWHERE } from "./root";
-import { NOTHING, toReading, type Heir, type Reading } from "./source";
+import { NOTHING, toSourceObjects, type WalkedObject, type SourceObjects } from "./source";
 
 /** Real chains have two or three parents. */
 const MAX_PARENTS = 16;
@@ -18,7 +18,7 @@ const MAX_PARENTS = 16;
 type Parent = Pick<Edge, "verify"> & { readonly target: RootIdentity };
 
 /** What owns an object, and then what deploys it. */
-function parentsOf(child: LineageObject, { rules }: Heir): Parent[] {
+function parentsOf(child: LineageObject, { rules }: WalkedObject): Parent[] {
   const { namespace = "" } = child;
   const owners = ownerLink
     .edges(child, namespace)
@@ -33,13 +33,13 @@ function parentsOf(child: LineageObject, { rules }: Heir): Parent[] {
 const placeOf = (object: RootIdentity): string => `${object.namespace ?? ""}/${keyOf(object)}`;
 
 /** `top` and all above it, nearest first. */
-async function climb(top: LineageObject, heir: Heir, reader: Reader): Promise<Reading> {
+async function climb(top: LineageObject, walked: WalkedObject, reader: Reader): Promise<SourceObjects> {
   const objects = [top];
   let reads = 0;
   // The loop also visits what it adds.
   for (const child of objects) {
-    for (const { target, verify } of parentsOf(child, heir)) {
-      const record = reads++ < MAX_PARENTS && (await readRecord(target, child.namespace, heir, reader));
+    for (const { target, verify } of parentsOf(child, walked)) {
+      const record = reads++ < MAX_PARENTS && (await readRecord(target, child.namespace, walked, reader));
       if (!record) continue;
       const { lookup, subject } = record;
       if (lookup.status === "failed") return { objects, unread: { subject, failure: lookup } };
@@ -52,25 +52,29 @@ async function climb(top: LineageObject, heir: Heir, reader: Reader): Promise<Re
 }
 
 /** That of the nearest Application. */
-async function readProject(chain: readonly LineageObject[], heir: Heir, reader: Reader): Promise<Reading> {
+async function readProject(
+  chain: readonly LineageObject[],
+  walked: WalkedObject,
+  reader: Reader,
+): Promise<SourceObjects> {
   const { project: name } = APPLICATION_SPEC.decode(chain.find(one => isKind(one, ARGOCD_APPLICATION))?.spec);
-  const record = name && (await readRecord({ ...APP_PROJECT, name }, undefined, heir, reader));
-  return record ? toReading(record.lookup, record.subject) : NOTHING;
+  const record = name && (await readRecord({ ...APP_PROJECT, name }, undefined, walked, reader));
+  return record ? toSourceObjects(record.lookup, record.subject) : NOTHING;
 }
 
-async function rootObject(heir: Heir, reader: Reader): Promise<Reading> {
-  const root = heir.finding.outcome === "unowned" ? heir.finding.root?.root : undefined;
+async function rootObject(walked: WalkedObject, reader: Reader): Promise<SourceObjects> {
+  const root = walked.finding.outcome === "unowned" ? walked.finding.root?.root : undefined;
   if (!root || root === "helm") return NOTHING;
-  if (ROOTS_ELSEWHERE.some(name => name === root)) return fromRoot(heir, reader);
-  return { objects: [fromOwners(heir).objects.at(-1) ?? heir.object] };
+  if (ROOTS_ELSEWHERE.some(name => name === root)) return fromRoot(walked, reader);
+  return { objects: [fromOwners(walked).objects.at(-1) ?? walked.object] };
 }
 
 /** What deploys or owns the root's own object, and then the AppProject. */
-export async function fromParents(heir: Heir, reader: Reader): Promise<Reading> {
-  const root = await rootObject(heir, reader);
+export async function fromParents(walked: WalkedObject, reader: Reader): Promise<SourceObjects> {
+  const root = await rootObject(walked, reader);
   const [top] = root.objects;
   if (!top) return root;
-  const chain = await climb(top, heir, reader);
-  const last = chain.unread ? { ...chain, objects: [] } : await readProject(chain.objects, heir, reader);
+  const chain = await climb(top, walked, reader);
+  const last = chain.unread ? { ...chain, objects: [] } : await readProject(chain.objects, walked, reader);
   return { ...last, objects: [...chain.objects.slice(1), ...last.objects] };
 }

@@ -3,7 +3,7 @@ import type { LineageObject } from "../../object/object";
 import { HELM_KEYS } from "../helm-storage";
 import type { Reader } from "../reader";
 import { readRoot } from "./deployer";
-import type { Heir, Reading } from "./source";
+import type { WalkedObject, SourceObjects } from "./source";
 
 export const withoutHelmKeys = (revision: LineageObject): LineageObject => ({
   ...revision,
@@ -11,7 +11,7 @@ export const withoutHelmKeys = (revision: LineageObject): LineageObject => ({
 });
 
 /** The newest revision in Helm's storage. */
-export async function fromRelease(heir: Heir, reader: Reader): Promise<Reading> {
-  const reading = await readRoot(heir, reader, ["helm"]);
-  return { ...reading, objects: reading.objects.map(withoutHelmKeys) };
+export async function fromRelease(walked: WalkedObject, reader: Reader): Promise<SourceObjects> {
+  const found = await readRoot(walked, reader, ["helm"]);
+  return { ...found, objects: found.objects.map(withoutHelmKeys) };
 }

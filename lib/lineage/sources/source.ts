@@ -5,7 +5,7 @@ import type { Lookup, Query, Reader } from "../reader";
 import type { Rules } from "../rules";
 
 /** An object that is to inherit, with the result of its walk. */
-export interface Heir {
+export interface WalkedObject {
   readonly object: LineageObject;
   readonly finding: Attributed | Unowned;
   readonly rules: Rules;
@@ -13,7 +13,7 @@ export interface Heir {
 
 export type Unread = Pick<Unknown, "subject" | "failure">;
 
-export interface Reading {
+export interface SourceObjects {
   /** Where to look for a value, nearest first. */
   readonly objects: readonly LineageObject[];
   /** What comes after those, and could not be read. */
@@ -23,11 +23,11 @@ export interface Reading {
 }
 
 /** A place that inherited values come from. */
-export type Source = (heir: Heir, reader: Reader) => Reading | Promise<Reading>;
+export type ReadSource = (walked: WalkedObject, reader: Reader) => SourceObjects | Promise<SourceObjects>;
 
-export const NOTHING: Reading = { objects: [] };
+export const NOTHING: SourceObjects = { objects: [] };
 
-export function toReading(lookup: Lookup, subject: Identity): Reading {
+export function toSourceObjects(lookup: Lookup, subject: Identity): SourceObjects {
   if (lookup.status === "found") return { objects: [lookup.object] };
   return lookup.status === "failed" ? { objects: [], unread: { subject, failure: lookup } } : NOTHING;
 }

@@ -14,10 +14,10 @@ import { fromOwners } from "./owners";
 import { fromParents } from "./parents";
 import { fromRelease } from "./release";
 import { fromRoot, ROOTS_ELSEWHERE } from "./root";
-import type { Source } from "./source";
+import type { ReadSource } from "./source";
 
 interface Row {
-  readonly read: Source;
+  readonly read: ReadSource;
   /** What it reads beyond the walk. Of Secrets, that is only the metadata of Helm's storage. */
   readonly kinds: (roots: Rules["roots"]) => readonly Resource[];
 }

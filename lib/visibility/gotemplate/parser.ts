@@ -11,11 +11,11 @@ export type Expression =
   | { kind: "literal"; value: Value }
   | { kind: "field"; name: string }
   | { kind: "pipeline"; first: Expression; stages: Call[] };
-export type Branch = { condition: Expression; body: Node[] };
+export type TemplateBranch = { condition: Expression; body: Node[] };
 export type Node =
   | { kind: "text"; text: Bytes }
   | { kind: "output"; expression: Expression }
-  | { kind: "if"; branches: Branch[]; otherwise: Node[] };
+  | { kind: "if"; branches: TemplateBranch[]; otherwise: Node[] };
 
 export function parse(tokens: readonly Token[]): Node[] {
   let at = 0;
@@ -53,7 +53,7 @@ export function parse(tokens: readonly Token[]): Node[] {
   }
 
   function conditional(depth: number): Node {
-    const branches: Branch[] = [];
+    const branches: TemplateBranch[] = [];
     let otherwise: Node[] = [];
     for (;;) {
       branches.push({ condition: pipeline("}}", depth), body: block(depth) });

@@ -5,7 +5,7 @@ import { valueOn } from "../../../lineage/inherit";
 import type { Reader } from "../../../lineage/reader";
 import type { SourceName, ValueKey } from "../../../lineage/rules";
 import { readRoot } from "../../../lineage/sources/deployer";
-import type { Heir } from "../../../lineage/sources/source";
+import type { WalkedObject } from "../../../lineage/sources/source";
 import { SOURCES } from "../../../lineage/sources/table";
 import type { LineageObject } from "../../../object/object";
 import { qualified, shellCommand } from "../../print/format";
@@ -13,20 +13,22 @@ import { locationKey } from "../../source/located";
 
 /** The release's newest revision. Helm's next upgrade keeps a label that is put on its Secret, and no Pod restarts for it. */
 async function findRelease(
-  heir: Heir,
+  walked: WalkedObject,
   reader: Reader,
   { key, annotation }: ValueKey,
 ): Promise<LineageObject | undefined> {
-  if (annotation || HELM_KEYS.includes(key) || !heir.rules.inheritFrom.includes("release")) return undefined;
-  const [revision] = (await readRoot(heir, reader, ["helm"])).objects;
+  if (annotation || HELM_KEYS.includes(key) || !walked.rules.inheritFrom.includes("release")) return undefined;
+  const [revision] = (await readRoot(walked, reader, ["helm"])).objects;
   return revision && !isUninstalled(revision) ? revision : undefined;
 }
 
 /** The topmost object that the sources read. Never the Namespace: it would overrule what others get from `parents`. */
-async function findPlace(heir: Heir, reader: Reader, wanted: ValueKey): Promise<LineageObject> {
+async function findPlace(walked: WalkedObject, reader: Reader, wanted: ValueKey): Promise<LineageObject> {
   const topOf = async (name: SourceName): Promise<LineageObject | undefined> =>
-    heir.rules.inheritFrom.includes(name) ? (await SOURCES[name].read(heir, reader)).objects.at(-1) : undefined;
-  return (await topOf("root")) ?? (await findRelease(heir, reader, wanted)) ?? (await topOf("owners")) ?? heir.object;
+    walked.rules.inheritFrom.includes(name) ? (await SOURCES[name].read(walked, reader)).objects.at(-1) : undefined;
+  return (
+    (await topOf("root")) ?? (await findRelease(walked, reader, wanted)) ?? (await topOf("owners")) ?? walked.object
+  );
 }
 
 export class Assignment {
@@ -34,8 +36,8 @@ export class Assignment {
 
   constructor(private readonly wanted: ValueKey) {}
 
-  async add(heir: Heir, reader: Reader): Promise<void> {
-    const place = await findPlace(heir, reader, this.wanted);
+  async add(walked: WalkedObject, reader: Reader): Promise<void> {
+    const place = await findPlace(walked, reader, this.wanted);
     this.#places.set(locationKey(place), place);
   }
 

@@ -8,7 +8,7 @@ import { NETWORK_KINDS } from "../../../networks/references";
 import { DEFINITION } from "../../../object/kinds";
 import { MODULE, MODULE_NAMESPACE, WATCHER } from "../../../settings/install";
 import { definitionOf, indexDefinitions, toDefinition } from "../../../visibility/definitions";
-import type { Connection } from "../../connect/connect";
+import type { ClusterApi } from "../../connect/connect";
 import type { Host } from "../../host";
 import { count } from "../../print/format";
 import { checkDefinition } from "../check-definition";
@@ -35,7 +35,7 @@ export interface ModuleParts {
   readonly validating: Registration;
 }
 
-export async function readModuleParts(api: Connection, clusterType: ClusterType): Promise<ModuleParts> {
+export async function readModuleParts(api: ClusterApi, clusterType: ClusterType): Promise<ModuleParts> {
   const [admission, watcher, mutating, validating] = await Promise.all([
     readDeployment(api, MODULE, clusterType),
     readDeployment(api, WATCHER, clusterType),
@@ -50,7 +50,7 @@ export const isAbsent = ({ admission, watcher, mutating, validating }: ModulePar
 
 /** A check is left out where what it would look at is absent, which an earlier one reports. */
 export async function checkAfterInstall(
-  api: Connection,
+  api: ClusterApi,
   parts: ModuleParts,
   { namespaces: listed, platform }: ClusterFacts,
   wanted: string | undefined,

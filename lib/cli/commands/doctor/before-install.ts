@@ -3,7 +3,7 @@ import { uniq } from "ramda";
 import { createRules, isIgnored } from "../../../lineage/rules";
 import { SYSTEM_NAMESPACE } from "../../../object/labels";
 import { readSettings } from "../../../settings/settings";
-import type { Connection } from "../../connect/connect";
+import type { ClusterApi } from "../../connect/connect";
 import type { Host } from "../../host";
 import { abbreviate } from "../../print/format";
 import { isBuiltIn } from "../../survey/owner-kinds";
@@ -60,7 +60,7 @@ function describeOwners(groups: readonly string[], unread: readonly string[]): C
 }
 
 export async function checkBeforeInstall(
-  api: Connection,
+  api: ClusterApi,
   facts: ClusterFacts,
   { settings, leastPrivilege }: Overlay,
   host: Host,

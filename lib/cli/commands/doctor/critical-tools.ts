@@ -4,7 +4,7 @@ import type { Api } from "../../../kube/client/fetch-object";
 import type { Failure } from "../../../object/failure";
 import { MODE } from "../../../object/labels";
 import { toObject, type LineageObject } from "../../../object/object";
-import { listDecoded } from "../../source/cluster";
+import { clusterTypeOf, listDecoded } from "../../source/cluster";
 import { receives, type WebhookConfiguration } from "./installed";
 import { checkFailed, fault, ok, type CheckResult } from "./result";
 
@@ -18,6 +18,7 @@ const TOOLS = [
     names:
       /^(cilium|calico-node|tigera-operator|canal|kube-flannel(-ds)?|kube-ovn-cni|ovnkube-node|antrea-agent|weave-net|kube-router|kindnet|aws-node|kube-multus-ds)$/,
   },
+  { tool: "DNS", names: /(^|-)(coredns|kube-dns|node-local-dns|dns-default)$/ },
 ] as const;
 
 export interface CriticalTool {
@@ -26,18 +27,22 @@ export interface CriticalTool {
 }
 
 export async function findCriticalTools(api: Api): Promise<CriticalTool[] | Failure> {
+  // A tenant chooses the names of its workloads, and must not get its namespace exempted by one.
+  const onCozystack = (await clusterTypeOf(api)) === "cozystack";
+  const isTenants = (namespace: string): boolean => onCozystack && namespace.startsWith("tenant-");
   const found: CriticalTool[] = [];
   for (const kind of ["Deployment", "StatefulSet", "DaemonSet"]) {
     const workloads = await listDecoded(api, { group: "apps", kind }, json => toObject(json, new Set()));
     if (!Array.isArray(workloads)) return workloads;
     for (const { name, namespace = "" } of workloads)
-      found.push(...TOOLS.filter(({ names }) => names.test(name)).map(({ tool }) => ({ tool, namespace })));
+      if (!isTenants(namespace))
+        found.push(...TOOLS.filter(({ names }) => names.test(name)).map(({ tool }) => ({ tool, namespace })));
   }
   return uniq(found);
 }
 
 export const searchFailed = (failure: Failure): CheckResult =>
-  checkFailed(`could not look for Flux, Argo CD, cert-manager and the CNI: ${failure.detail}`, failure);
+  checkFailed(`could not look for Flux, Argo CD, cert-manager, the CNI and DNS: ${failure.detail}`, failure);
 
 /** As "Flux in flux-system". */
 export const describeTools = (tools: readonly CriticalTool[]): string =>
@@ -60,7 +65,7 @@ export async function checkExemptions(
   );
   const blocked = tools.filter(({ namespace }) => covered.has(namespace));
   if (blocked.length === 0)
-    return [ok("the fail-closed webhook covers no Pod of Flux, Argo CD, cert-manager or the CNI")];
+    return [ok("the fail-closed webhook covers no Pod of Flux, Argo CD, cert-manager, the CNI or DNS")];
   const names = uniq(blocked.map(({ namespace }) => namespace)).join(" ");
   return [
     fault(

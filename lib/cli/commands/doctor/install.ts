@@ -1,13 +1,13 @@
 // Which kind of install this is, as each has its own way to mend it.
 import { uniq } from "ramda";
 import { MODULE, WATCHER } from "../../../settings/install";
-import { HELM_RELEASE_NAME, ORIGIN_TITLES, originOfWebhooks, type Origin } from "../../../settings/origin";
+import { HELM_RELEASE_NAME, ORIGIN_TITLES, originOfWebhooks, type Installer } from "../../../settings/origin";
 import type { Settings } from "../../../settings/settings";
 import type { Installed, WebhookConfiguration } from "./installed";
 import { fault, ok, warning, type CheckResult } from "./result";
 
 export interface Install {
-  readonly kind: Origin | "mixed" | "none";
+  readonly kind: Installer | "mixed" | "none";
   readonly results: readonly CheckResult[];
   /** How to put back a missing or changed object. */
   readonly reinstall: string;
@@ -61,7 +61,7 @@ function gitOpsInstall(installed: InstalledParts): Install {
   };
 }
 
-function peprInstall(kind: Exclude<Origin, "gitops">, { admission, watcher, mutating }: InstalledParts): Install {
+function peprInstall(kind: Exclude<Installer, "gitops">, { admission, watcher, mutating }: InstalledParts): Install {
   const annotations = (admission ?? watcher ?? mutating?.metadata)?.annotations ?? {};
   const release = `${annotations[HELM_RELEASE_NAME] ?? "RELEASE"} dist/lineage-chart`;
   const namespace = annotations["meta.helm.sh/release-namespace"] ?? "default";

@@ -8,7 +8,7 @@ import { strings, text } from "../../../object/json";
 import type { LineageObject } from "../../../object/object";
 import { VERSION_LABEL } from "../../../settings/install";
 import { exemptsNamespace } from "../../../settings/namespace-condition";
-import { originOfDeployment, type Origin } from "../../../settings/origin";
+import { originOfDeployment, type Installer } from "../../../settings/origin";
 import { selectsLabels } from "../../../visibility/selector";
 import { moduleObjects } from "../../source/cluster";
 import { deploymentNamed, readEnvironment, type ModuleEnvironment } from "../../source/settings";
@@ -24,7 +24,7 @@ export interface Installed extends ModuleEnvironment {
   readonly replicaFailure: string | undefined;
   readonly priorityClass: string;
   readonly annotations: StringMap;
-  readonly origin: Origin;
+  readonly origin: Installer;
   /** `pepr deploy` still holds some of its fields. */
   readonly appliedByPepr: boolean;
   readonly account: string;

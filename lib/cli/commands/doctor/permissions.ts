@@ -6,7 +6,7 @@ import type { Failure } from "../../../object/failure";
 import { SECRET } from "../../../object/kinds";
 import { FOLLOW_CLUSTER, FOLLOW_OWNERS, repairGrants, reportGrants, type Grant } from "../../../settings/rights";
 import type { Settings } from "../../../settings/settings";
-import type { Connection } from "../../connect/connect";
+import type { ClusterApi } from "../../connect/connect";
 import type { Host } from "../../host";
 import { abbreviate } from "../../print/format";
 import { isAllowed, type Permission } from "../../source/access-review";
@@ -58,7 +58,7 @@ const resourceName = ({ group, resource, subresource }: Permission): string =>
 const askFailed = (title: string, failure: Failure): CheckResult =>
   checkFailed(`could not ask what ${title} may do: ${failure.detail}`, failure);
 
-export async function findOwnersIn(api: Connection, settings: Settings, host: Host): Promise<OwnerKinds> {
+export async function findOwnersIn(api: ClusterApi, settings: Settings, host: Host): Promise<OwnerKinds> {
   const chosen = { clusterType: await clusterTypeOf(api), settings, rootsAreSet: true, sourcesAreSet: true };
   return findOwnerKinds(new Survey(clusterSource(api, chosen), host));
 }

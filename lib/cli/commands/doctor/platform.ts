@@ -8,7 +8,7 @@ import type { Failure } from "../../../object/failure";
 import { NODE } from "../../../object/kinds";
 import type { LineageObject } from "../../../object/object";
 import { FARGATE_PORT, OPEN_PORT } from "../../../settings/endpoints";
-import type { Connection } from "../../connect/connect";
+import type { ClusterApi } from "../../connect/connect";
 import { clusterTypeOf, groupNames, listDecoded } from "../../source/cluster";
 import { listNamespaces } from "./modes";
 import { checkFailed, fault, ok, type CheckResult } from "./result";
@@ -114,7 +114,7 @@ export interface ClusterFacts {
   readonly platform: Platform | undefined;
 }
 
-export async function readClusterFacts(api: Connection, wantedNamespace: string | undefined): Promise<ClusterFacts> {
+export async function readClusterFacts(api: ClusterApi, wantedNamespace: string | undefined): Promise<ClusterFacts> {
   const [clusterType, gitVersion, groups, namespaces, fargateNodes] = await Promise.all([
     clusterTypeOf(api),
     readKubernetesVersion(api),

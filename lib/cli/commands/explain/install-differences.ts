@@ -1,6 +1,5 @@
 // Where the installed module would give an object other labels than the command does.
 import { uniqWith } from "ramda";
-import { revisionOf } from "../../../lineage/helm-storage";
 import { createRules } from "../../../lineage/rules";
 import { isKind, type GroupKind, type StringMap } from "../../../object/identity";
 import { SECRET } from "../../../object/kinds";
@@ -31,11 +30,12 @@ async function byRights({ hops, inherited }: Explanation, { source }: Survey): P
   const sources = inherited.flatMap(one =>
     one.from && one.source !== "object" && one.source !== "left-behind" ? [one.from] : [],
   );
-  const isStorage = (kind: GroupKind): boolean => isKind(kind, SECRET) && sources.some(({ name }) => revisionOf(name));
+  const needsList = (kind: GroupKind): boolean =>
+    isKind(kind, SECRET) && inherited.some(one => one.source === "release");
   const notes: string[] = [];
   for (const kind of uniqWith(isKind, [...kindsRead(hops), ...sources])) {
     // Only a list finds a Helm release's newest revision.
-    if ((await source.moduleMayRead(kind, isStorage(kind) ? ["list"] : ["get", "list"])) === false)
+    if ((await source.moduleMayRead(kind, needsList(kind) ? ["list"] : ["get", "list"])) === false)
       notes.push(
         `the installed module may not read ${qualified(kind)}, so it leaves out the labels that depend on that; run pepr-lineage doctor`,
       );

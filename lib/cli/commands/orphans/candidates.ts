@@ -15,14 +15,14 @@ import { Deployers } from "./deployers";
 import type { CauseContext } from "./causes/deploy-tools";
 import { findCause, releasedVolume, unusedClaim } from "./causes/find-cause";
 import { cozystackApplicationIn, isOfDeployTool, rootIn } from "./causes/labels";
-import type { Cause } from "./causes/cause";
+import type { OrphanCause } from "./causes/cause";
 import { ownersIn, statefulSetIn } from "./causes/trace";
 import { labelledRelease } from "./release-labels";
 
 /** An object that looks left behind. It is listed as an orphan unless something uses it. */
 export interface Candidate {
   readonly object: ListedObject;
-  readonly cause: Cause;
+  readonly cause: OrphanCause;
   /** Each application that it names in some way. The first is the one that left it behind. */
   readonly applications: readonly Located[];
   /** The StatefulSet that would mount this claim. */
@@ -35,7 +35,7 @@ export interface CandidateQuery {
   readonly unused: boolean;
 }
 
-function applicationsOf(object: ListedObject, finding: Finding, cause: Cause): Located[] {
+function applicationsOf(object: ListedObject, finding: Finding, cause: OrphanCause): Located[] {
   const walked = applicationOf(object, finding);
   const labelled = rootIn(object);
   // Once an application is gone, the walk ends at an owner, and only the labels still name it.
@@ -158,7 +158,7 @@ export class Candidates {
   }
 
   /** Nothing is left behind while any Application or Kustomization deploys the object, an owner, or what is missing. */
-  #toCandidate(object: ListedObject, finding: Finding, cause: Cause | undefined): Candidate | undefined {
+  #toCandidate(object: ListedObject, finding: Finding, cause: OrphanCause | undefined): Candidate | undefined {
     if (!cause) return undefined;
     const wanted: Locatable[] = [object, ...ownersIn(finding.hops), ...(cause.missing ?? [])];
     if (wanted.some(one => this.deployers.deploys(one))) return undefined;

@@ -8,15 +8,15 @@ import { locate, type Located } from "../../source/located";
 import { applicationOf, type Application } from "../../survey/application";
 import type { ApplicationState } from "./application-state";
 import type { Candidate } from "./candidates";
-import type { Cause } from "./causes/cause";
+import type { OrphanCause } from "./causes/cause";
 import { rootOfKind } from "./causes/labels";
 import { retainCommand } from "./doubts/cost";
 import type { Doubt } from "./doubts/doubt";
 import type { DoubtInputs } from "./doubts/inputs";
 import { usersOf } from "./in-use";
 
-export interface Orphan extends Located, Pick<Cause, "reason" | "checked"> {
-  readonly cause: Cause["type"];
+export interface Orphan extends Located, Pick<OrphanCause, "reason" | "checked"> {
+  readonly cause: OrphanCause["type"];
   /** It has no doubt. */
   readonly certain: boolean;
   readonly doubts: readonly Doubt[];

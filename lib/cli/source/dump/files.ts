@@ -6,7 +6,7 @@ import { CliError, decodeSystemError } from "../../errors";
 
 const DUMP_NAME = /\.((ya?ml|json|jsonl|ndjson|tar)(\.gz)?|tgz|zip|tar\.(bz2|xz|zst))$/i;
 
-export type Bytes = AsyncIterable<Uint8Array>;
+export type ByteStream = AsyncIterable<Uint8Array>;
 
 interface DumpFile {
   readonly name: string;
@@ -15,7 +15,7 @@ interface DumpFile {
 }
 
 export interface Input extends DumpFile {
-  readonly bytes: Bytes;
+  readonly bytes: ByteStream;
 }
 
 interface SizedFile extends DumpFile {

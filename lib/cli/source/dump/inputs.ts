@@ -5,7 +5,7 @@ import { TextDecoder } from "node:util";
 import { createGunzip } from "node:zlib";
 import { CliError } from "../../errors";
 import type { Host } from "../../host";
-import { blamingFile, cannotRead, listFiles, UnreadableFile, type Bytes, type Input } from "./files";
+import { blamingFile, cannotRead, listFiles, UnreadableFile, type ByteStream, type Input } from "./files";
 import { ParseError } from "./fragment";
 import { isTar, readTar } from "./tar";
 
@@ -27,7 +27,7 @@ export interface InputHandlers {
 }
 
 /** The first bytes of a stream, and the whole of it. */
-async function peek(source: Bytes): Promise<{ start: Buffer; bytes: Bytes }> {
+async function peek(source: ByteStream): Promise<{ start: Buffer; bytes: ByteStream }> {
   const iterator = source[Symbol.asyncIterator]();
   let start = Buffer.alloc(0);
   while (start.length < SIGNATURE_BYTES) {
@@ -35,7 +35,7 @@ async function peek(source: Bytes): Promise<{ start: Buffer; bytes: Bytes }> {
     if (next.done) break;
     start = Buffer.concat([start, next.value]);
   }
-  async function* whole(): Bytes {
+  async function* whole(): ByteStream {
     try {
       yield start;
       yield* { [Symbol.asyncIterator]: () => iterator };
@@ -59,7 +59,7 @@ export async function readInputs(
 
   // Neither a pipe nor gzip has a size to ask for.
   let total = 0;
-  async function* counted(bytes: Bytes, message: string): Bytes {
+  async function* counted(bytes: ByteStream, message: string): ByteStream {
     for await (const chunk of bytes) {
       total += chunk.length;
       if (total > MAX_BYTES) throw new CliError(message);
@@ -101,7 +101,7 @@ export async function readInputs(
 }
 
 /** The text of a stream: in UTF-8, unless a byte-order mark says UTF-16. The mark is dropped. */
-export async function* decodeText(source: Bytes): AsyncIterable<string> {
+export async function* decodeText(source: ByteStream): AsyncIterable<string> {
   const { start, bytes } = await peek(source);
   const { getBOMEncoding } = await import("@exodus/bytes/encoding-lite.js");
   const encoding = getBOMEncoding(start);

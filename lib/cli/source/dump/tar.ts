@@ -1,6 +1,6 @@
 import path from "node:path";
 import { pipeline, Readable } from "node:stream";
-import { blamingFile, isDumpName, type Bytes, type Input } from "./files";
+import { blamingFile, isDumpName, type ByteStream, type Input } from "./files";
 
 /** Two blocks of zeros end an archive. */
 const TRAILER_BYTES = 1024;
@@ -8,7 +8,7 @@ const TRAILER_BYTES = 1024;
 export const isTar = (start: Buffer): boolean => start.toString("latin1", 257, 262) === "ustar" && start.includes(0);
 
 /** tar-stream takes an archive that is cut between two members for a whole one. */
-async function* checkingTrailer(bytes: Bytes): Bytes {
+async function* checkingTrailer(bytes: ByteStream): ByteStream {
   let tail = Buffer.alloc(0);
   for await (const chunk of bytes) {
     tail = Buffer.concat([tail, chunk.subarray(-TRAILER_BYTES)]).subarray(-TRAILER_BYTES);
@@ -23,7 +23,7 @@ async function* checkingTrailer(bytes: Bytes): Bytes {
  */
 export async function readTar(
   name: string,
-  bytes: Bytes,
+  bytes: ByteStream,
   onMember: (member: Input) => Promise<void>,
 ): Promise<string[]> {
   const { extract } = await import("tar-stream");

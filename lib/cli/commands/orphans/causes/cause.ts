@@ -2,7 +2,7 @@ import type { Identity } from "../../../../object/identity";
 import type { Located } from "../../../source/located";
 
 /** Why an object looks left behind. It says nothing of whether the object is still needed. */
-export interface Cause {
+export interface OrphanCause {
   readonly type:
     | "owner-gone"
     | "release-gone"

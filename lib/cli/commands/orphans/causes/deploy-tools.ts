@@ -11,7 +11,7 @@ import type { ListedObject } from "../../../source/source";
 import { locateRoot, type Application } from "../../../survey/application";
 import type { Survey } from "../../../survey/survey";
 import type { Deployers } from "../deployers";
-import type { Cause } from "./cause";
+import type { OrphanCause } from "./cause";
 import { labelledRelease } from "../release-labels";
 import { lostRelease, type Traced } from "./trace";
 
@@ -25,9 +25,9 @@ export interface CauseContext {
 }
 
 /** What one of the tools that an object's labels and annotations name says about it. */
-export type ToolAnswer = Cause | "deployed" | "unchecked";
+export type ToolAnswer = OrphanCause | "deployed" | "unchecked";
 
-export async function lostApplication(application: Application, survey: Survey): Promise<Cause | undefined> {
+export async function lostApplication(application: Application, survey: Survey): Promise<OrphanCause | undefined> {
   const state = await survey.records.stateOf(application);
   if (state.status !== "gone") return undefined;
   const isRelease = application.root === "helmrelease";
@@ -40,14 +40,14 @@ export async function lostApplication(application: Application, survey: Survey):
   };
 }
 
-const droppedBy = (record: ListedObject, holder: ListedObject, object: ListedObject): Cause => ({
+const droppedBy = (record: ListedObject, holder: ListedObject, object: ListedObject): OrphanCause => ({
   type: "not-deployed",
   reason: `${describe(record)} no longer deploys ${locationKey(holder) === locationKey(object) ? "it" : describe(holder)}`,
   checked: [`the status of ${describe(record)}`],
 });
 
 /** `holder` is the object that names the record: `object` itself, or an owner. */
-function notDeployed(record: ListedObject, holder: ListedObject, object: ListedObject): Cause | undefined {
+function notDeployed(record: ListedObject, holder: ListedObject, object: ListedObject): OrphanCause | undefined {
   const { deployed } = record.details ?? {};
   if (!deployed?.complete) return undefined;
   const key = locationKey(holder);
@@ -85,7 +85,7 @@ export async function askNamedTools(traced: Traced, context: CauseContext): Prom
 }
 
 /** Where Argo CD tracks by label, only the Application says what it would prune. The label's key is a setting. */
-export function droppedByLabel(top: ListedObject, object: ListedObject, deployers: Deployers): Cause | undefined {
+export function droppedByLabel(top: ListedObject, object: ListedObject, deployers: Deployers): OrphanCause | undefined {
   const record = deployers.prunerOf(top);
   if (!record || !Object.values(top.labels).some(value => value.split("_").at(-1) === record.name)) return undefined;
   const guess = "Argo CD tracks it only by a label, and controllers copy labels";
@@ -93,7 +93,7 @@ export function droppedByLabel(top: ListedObject, object: ListedObject, deployer
 }
 
 /** Helm writes no release on a hook, and `helm uninstall` leaves hooks behind. */
-export async function lostHookRelease(top: ListedObject, survey: Survey): Promise<Cause | undefined> {
+export async function lostHookRelease(top: ListedObject, survey: Survey): Promise<OrphanCause | undefined> {
   const release = top.details?.helmHook && labelledRelease(top);
   const cause = release && (await lostApplication(release, survey));
   return cause && { ...cause, guess: "a Helm hook names its release only by a label" };

@@ -6,10 +6,10 @@ import type { ListedObject } from "../../../source/source";
 import type { Survey } from "../../../survey/survey";
 import { askNamedTools, droppedByLabel, lostHookRelease, type CauseContext } from "./deploy-tools";
 import { cozystackApplicationIn, isOfDeployTool, lostLabelled, rootIn } from "./labels";
-import type { Cause } from "./cause";
+import type { OrphanCause } from "./cause";
 import { awaitsPod, lostLink, lostOwner, lostStatefulSet, ownersIn, scaledDown, type Traced } from "./trace";
 
-function lostKnownStatefulSet(traced: Traced, { source, gaps }: Survey): Cause | undefined {
+function lostKnownStatefulSet(traced: Traced, { source, gaps }: Survey): OrphanCause | undefined {
   const cause = lostStatefulSet(traced);
   if (!cause || source.covers(STATEFUL_SET, traced.object.namespace ?? "")) return cause;
   gaps.addObject(traced.object, "it looks like a StatefulSet's claim, and the dump has no StatefulSets there");
@@ -20,7 +20,7 @@ async function causeOfUnowned(
   object: ListedObject,
   { hops, root }: Unowned,
   context: CauseContext,
-): Promise<Cause | undefined> {
+): Promise<OrphanCause | undefined> {
   const { survey, deployers, withDetails } = context;
   const traced = { object, hops };
   const ownerCause = lostOwner(traced, survey.source.absent);
@@ -51,7 +51,7 @@ export async function findCause(
   object: ListedObject,
   finding: Finding,
   context: CauseContext,
-): Promise<Cause | undefined> {
+): Promise<OrphanCause | undefined> {
   if (finding.outcome === "unknown") return undefined;
   const cause = finding.outcome === "unowned" ? await causeOfUnowned(object, finding, context) : undefined;
   const set = context.statefulSetOf(object, finding.hops);
@@ -60,7 +60,7 @@ export async function findCause(
 
 const UNUSED = { type: "unused", guess: "it may be kept on purpose, as for a backup" } as const;
 
-export function releasedVolume({ details }: ListedObject): Cause | undefined {
+export function releasedVolume({ details }: ListedObject): OrphanCause | undefined {
   if (details?.state !== "Released") return undefined;
   const claim = details.volume?.claim;
   const reason = `its claim${claim ? ` ${claim.namespace}/${claim.name}` : ""} was deleted, and it is Released`;
@@ -68,7 +68,7 @@ export function releasedVolume({ details }: ListedObject): Cause | undefined {
 }
 
 /** For `--unused`. It takes every claim, and the second step drops those that something mounts. */
-export function unusedClaim(object: ListedObject, { outcome, hops }: Finding): Cause | undefined {
+export function unusedClaim(object: ListedObject, { outcome, hops }: Finding): OrphanCause | undefined {
   if (!isKind(object, CLAIM) || outcome === "unknown" || awaitsPod(hops)) return undefined;
   return { ...UNUSED, reason: "nothing mounts it", checked: [] };
 }

@@ -13,7 +13,7 @@ import { locate, type Located } from "../../../source/located";
 import { locateRoot, type Application } from "../../../survey/application";
 import type { Survey } from "../../../survey/survey";
 import { lostApplication } from "./deploy-tools";
-import type { Cause } from "./cause";
+import type { OrphanCause } from "./cause";
 
 const ROOTS_BY_KIND: readonly (readonly [GroupKind, Root["root"]])[] = [
   [ARGOCD_APPLICATION, "argocd"],
@@ -59,7 +59,7 @@ export async function lostLabelled(
   object: LineageObject,
   named: Application,
   survey: Survey,
-): Promise<Cause | undefined> {
+): Promise<OrphanCause | undefined> {
   const name = describeWithGroup(named);
   const reason = `its labels name ${name}, which is gone`;
   if (isOfDeployTool(named)) {

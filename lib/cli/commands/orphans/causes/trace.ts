@@ -9,7 +9,7 @@ import type { LineageObject } from "../../../../object/object";
 import { count, describeWithGroup } from "../../../print/format";
 import { locate, type Located } from "../../../source/located";
 import type { ListedObject } from "../../../source/source";
-import type { Cause } from "./cause";
+import type { OrphanCause } from "./cause";
 
 export interface Traced {
   readonly object: ListedObject;
@@ -60,7 +60,7 @@ function describeEnd({ arrival }: Hop, absent: string): string {
   return arrival.kindAbsent ? "is of a kind that the cluster does not have" : `is gone (${absent})`;
 }
 
-function causeAt(broken: Hop, object: LineageObject, subject: string, absent: string): Omit<Cause, "type"> {
+function causeAt(broken: Hop, object: LineageObject, subject: string, absent: string): Omit<OrphanCause, "type"> {
   const name = describeWithGroup(broken.target);
   return {
     reason: `${subject} ${name} ${describeEnd(broken, absent)}`,
@@ -69,7 +69,7 @@ function causeAt(broken: Hop, object: LineageObject, subject: string, absent: st
   };
 }
 
-export function lostOwner({ object, hops }: Traced, absent: string): Cause | undefined {
+export function lostOwner({ object, hops }: Traced, absent: string): OrphanCause | undefined {
   const [broken] = brokenHops(hops, isLostOwner) ?? [];
   if (!broken) return undefined;
   const subject = hops.includes(broken) ? "its owner" : "its indirect owner";
@@ -77,14 +77,14 @@ export function lostOwner({ object, hops }: Traced, absent: string): Cause | und
 }
 
 /** A HelmRelease of the object's own namespace. */
-export function lostRelease({ object, hops }: Traced, absent: string): Cause | undefined {
+export function lostRelease({ object, hops }: Traced, absent: string): OrphanCause | undefined {
   const broken = brokenHops(hops, hop => isLostRelease(hop) || isLostOwner(hop))?.find(isLostRelease);
   if (!broken) return undefined;
   const application = targetOf(broken, object);
   return { type: "release-gone", ...causeAt(broken, object, "its release", absent), application };
 }
 
-export function lostLink({ object, hops }: Traced, absent: string): Cause | undefined {
+export function lostLink({ object, hops }: Traced, absent: string): OrphanCause | undefined {
   const [broken] = brokenHops(hops, hop => isLostLink(hop) || isRedirected(hop)) ?? [];
   if (!broken) return undefined;
   const cause = {
@@ -100,7 +100,7 @@ export function lostLink({ object, hops }: Traced, absent: string): Cause | unde
  * A StatefulSet leaves no reference on its claims, and any claim may be named like one of them. So it takes a second
  * sign: who created the claim, or else a label that repeats a part of its name, as a selector's usually does.
  */
-export function lostStatefulSet({ object: claim, hops }: Traced): Cause | undefined {
+export function lostStatefulSet({ object: claim, hops }: Traced): OrphanCause | undefined {
   const guesses = hops.filter(({ link }) => link === "stateful-set");
   if (guesses.length === 0 || hops.some(({ arrival }) => arrival.status !== "missing")) return undefined;
   const cause = {
@@ -121,7 +121,7 @@ export const awaitsPod = (hops: readonly Hop[]): boolean =>
   hops.some(({ link, arrival }) => ["stateful-set", "operator"].includes(link) && "object" in arrival);
 
 /** With no replica at all, a StatefulSet is only paused. */
-export function scaledDown(claim: ListedObject, set: ListedObject): Cause | undefined {
+export function scaledDown(claim: ListedObject, set: ListedObject): OrphanCause | undefined {
   const { start = 0, count: replicas = 0 } = set.details?.ordinals ?? {};
   const ordinal = ordinalOf(claim);
   if (replicas === 0 || (ordinal >= start && ordinal < start + replicas)) return undefined;
