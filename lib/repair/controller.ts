@@ -1,11 +1,14 @@
+import { sum } from "ramda";
 import { partsOf } from "../cluster/secret-parts";
 import { WatchedKind } from "../cluster/watched-kind";
 import { every, inSlices, sleep } from "../kube/clock";
 import type { Change } from "../kube/informer/store";
+import { getOrAdd } from "../object/maps";
 import { namespaceOfKey, targetOf, toKey, type Key } from "../reconcile/key";
 import { DONE, failedAt, WorkQueue, type Result } from "../reconcile/work-queue";
 import type { Context } from "../runtime/context";
 import { Changes, EVERY_NAMESPACE } from "./changes";
+import { dependsOnAny, EVERYTHING } from "./dependencies";
 import { LastWalks } from "./last-walks";
 import { Reconciler, type Reconciled, type ReconcilerOptions } from "./reconciler";
 import { Sweep } from "./sweep";
@@ -37,6 +40,10 @@ export class RepairController {
   readonly #walks = new LastWalks();
   readonly #reconciler: Reconciler;
   readonly #queue: WorkQueue<Key>;
+  /** What a walk depends on is known only when it has ended. */
+  readonly #changesDuringWork = new Map<Key, ReadonlySet<string>[]>();
+  /** The keys that go back into the queue when a list has ended. */
+  readonly #awaiting = new Map<WatchedKind, Set<Key>>();
 
   constructor(
     private readonly context: Context,
@@ -69,7 +76,11 @@ export class RepairController {
       ["kind", "root"],
       () => settings.kinds.flatMap(({ kind }) => this.#walks.samples(kind)),
     );
-    metrics.gauge("repair_backlog", "Objects that wait for repair or for another try", () => this.#queue.size);
+    metrics.gauge(
+      "repair_backlog",
+      "Objects that wait for repair or for another try",
+      () => this.#queue.size + sum(Array.from(this.#awaiting.values(), keys => keys.size)),
+    );
     const drifted = (): number => this.#walks.drifted;
     metrics.gauge("drifted_objects", "Objects whose application labels disagree with their owners", drifted);
   }
@@ -81,6 +92,7 @@ export class RepairController {
       this.#watch(signal),
       this.#queue.start(signal),
       every(clock, TICK_MS, signal, () => this.#followChanges()),
+      every(clock, TICK_MS, signal, () => this.#followLists()),
       every(clock, settings.sweepSeconds * 1000, signal, () => this.#sweep()),
     ]);
   }
@@ -114,12 +126,33 @@ export class RepairController {
   async #followChanges(): Promise<void> {
     for (const [where, changed] of this.#changes.take()) {
       const everywhere = where === EVERY_NAMESPACE;
-      const scan = this.#walks.scan(everywhere ? this.#walks.namespaces() : [where], changed);
-      await inSlices(this.context.clock, scan, ([key, affected]) => affected && this.#queue.add(key));
+      for (const [key, missed] of this.#changesDuringWork)
+        if (everywhere || namespaceOfKey(key) === where) missed.push(changed);
+      const scan = this.#walks.scan(everywhere ? this.#walks.namespaces() : [where]);
+      await inSlices(this.context.clock, scan, ([key, dependencies]) =>
+        this.#addIfAffected(key, dependencies, changed),
+      );
       // What the objects outside the stores depend on is not known.
       for (const watch of this.#watches)
         for (const key of overflowKeys(watch, everywhere ? watch.watched.store.namespaces() : [where]))
           this.#queue.add(key);
+    }
+  }
+
+  #addIfAffected(key: Key, dependencies: string, changed: ReadonlySet<string>): void {
+    // On a busy cluster something changes all the time, and that must not end a key's backoff.
+    const isAffected =
+      dependencies === EVERYTHING
+        ? this.#queue.retries.groupOf(key) === undefined
+        : dependsOnAny(dependencies, changed);
+    if (isAffected) this.#queue.add(key);
+  }
+
+  #followLists(): void {
+    for (const [list, keys] of this.#awaiting) {
+      if (list.informer.listing) continue;
+      this.#awaiting.delete(list);
+      for (const key of keys) this.#queue.add(key, { priority: "low" });
     }
   }
 
@@ -149,10 +182,18 @@ export class RepairController {
     const target = targetOf(key);
     const watch = this.#watches[target.watch];
     if (!watch || (target.name && !watch.watched.store.get(target))) return DONE;
+    const missed: ReadonlySet<string>[] = [];
+    this.#changesDuringWork.set(key, missed);
     const result = target.name
       ? await this.#reconciler.reconcile(watch.watched, key, watch.watched.stored(target))
       : await this.#reconcileOverflow(watch, target.namespace);
-    if (!result.awaitsList) watch.sweep.done(key);
+    this.#changesDuringWork.delete(key);
+    for (const changed of missed) this.#addIfAffected(key, this.#walks.get(key)?.dependencies ?? "", changed);
+    if (result.status === "awaits-list") {
+      getOrAdd(this.#awaiting, result.list, () => new Set()).add(key);
+      return DONE;
+    }
+    watch.sweep.done(key);
     return result;
   }
 
@@ -160,7 +201,7 @@ export class RepairController {
   async #reconcileOverflow({ number, watched }: Watch, namespace: string): Promise<Reconciled> {
     const { store } = watched;
     const overflowsBefore = store.overflowsIn(namespace);
-    const results = new Map<Result["status"], Result>();
+    const results = new Map<Reconciled["status"], Reconciled>();
     const listing = await watched.list({ namespace }, async item => {
       const name = { namespace, name: item.object.name };
       if (store.get(name)) return;
@@ -169,7 +210,7 @@ export class RepairController {
     });
     if (listing.status === "failed") return failedAt(namespace, `list ${watched.kind.kind}`, listing);
     if (results.size === 0 && store.overflowsIn(namespace) === overflowsBefore) store.clearOverflows(namespace);
-    return results.get("failed") ?? results.get("requeue") ?? DONE;
+    return results.get("awaits-list") ?? results.get("failed") ?? results.get("requeue") ?? DONE;
   }
 }
 

@@ -2,7 +2,7 @@
 // by a scan, with no index to store. Two things may have the same hash, which only costs a needless walk.
 import type { GroupKind, Identity } from "../object/identity";
 
-/** Stands for a walk that is under way, or that read too much to record. */
+/** Stands for a walk that read too much to record. */
 export const EVERYTHING = "\0";
 
 function hash(text: string): string {
@@ -25,6 +25,6 @@ export const DEPENDENCY = {
 };
 
 export function dependsOnAny(dependencies: string, changed: ReadonlySet<string>): boolean {
-  for (const dependency of dependencies) if (dependency === EVERYTHING || changed.has(dependency)) return true;
+  for (const dependency of dependencies) if (changed.has(dependency)) return true;
   return false;
 }

@@ -3,7 +3,6 @@ import type { Finding } from "../lineage/examine";
 import type { Skipped } from "../lineage/scope";
 import { Counts, getOrAdd } from "../object/maps";
 import type { Sample } from "../runtime/metrics";
-import { dependsOnAny, EVERYTHING } from "./dependencies";
 import { namespaceOfKey, type Key } from "../reconcile/key";
 
 export interface LastWalk {
@@ -50,24 +49,13 @@ export class LastWalks {
     return this.#byNamespace.get(namespaceOfKey(key))?.walks.get(key);
   }
 
-  /** Until the walk has ended, any change may be one that it has just missed. */
-  begin(key: Key, kind: string): void {
-    this.set(key, { kind, root: undefined, drifted: false, ...this.get(key), dependencies: EVERYTHING });
-  }
-
-  /** Call instead of `set` for a walk that will be made again in any case. */
-  abandon(key: Key): void {
-    const walk = this.get(key);
-    if (walk) this.set(key, { ...walk, dependencies: "" });
-  }
-
   set(key: Key, walk: LastWalk): void {
     const here = getOrAdd(this.#byNamespace, namespaceOfKey(key), () => ({
       walks: new Map<Key, LastWalk>(),
       latest: walk,
     }));
     const shared = isSameWalk(walk, here.latest) ? here.latest : walk;
-    if (walk.dependencies !== EVERYTHING) here.latest = shared;
+    here.latest = shared;
     this.#count(here.walks.get(key), -1);
     here.walks.set(key, shared);
     this.#count(shared, 1);
@@ -83,11 +71,10 @@ export class LastWalks {
     return this.#byNamespace.keys();
   }
 
-  /** Gives each key of these namespaces, and whether its walk depends on one of the changes. */
-  *scan(namespaces: Iterable<string>, changed: ReadonlySet<string>): Iterable<readonly [Key, boolean]> {
+  /** Gives each key of these namespaces, and what its last walk depends on. */
+  *scan(namespaces: Iterable<string>): Iterable<readonly [Key, string]> {
     for (const namespace of namespaces)
-      for (const [key, { dependencies }] of this.#byNamespace.get(namespace)?.walks ?? [])
-        yield [key, dependsOnAny(dependencies, changed)];
+      for (const [key, { dependencies }] of this.#byNamespace.get(namespace)?.walks ?? []) yield [key, dependencies];
   }
 
   /** How many objects of a kind have each root. */

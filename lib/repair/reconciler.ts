@@ -33,8 +33,8 @@ export interface ReconcilerOptions {
   readonly hiding: Pick<HidingController, "check">;
 }
 
-/** `awaitsList`: it has not been walked yet. */
-export type Reconciled = Result & { readonly awaitsList?: true };
+/** `awaits-list`: it has not been walked, because the kind of an owner is still being listed. */
+export type Reconciled = Result | { readonly status: "awaits-list"; readonly list: WatchedKind };
 
 /** Plans the repair of one object, and writes it. */
 export class Reconciler {
@@ -82,13 +82,9 @@ export class Reconciler {
     const { object } = item;
     const name = { namespace: object.namespace ?? "", name: object.name };
     const wasDrifted = walks.get(key)?.drifted === true;
-    if (watch.store.get(name)) walks.begin(key, object.kind);
     const stores = new StoreReader(cluster, this.#reader());
     const first = await planRepair(object, stores, cluster.rules.current);
-    if (stores.awaited) {
-      walks.abandon(key);
-      return { status: "failed", cause: `list ${stores.awaited.kind.kind}`, awaitsList: true };
-    }
+    if (stores.awaited) return { status: "awaits-list", list: stores.awaited };
     const repair = await this.#confirm(item, first);
 
     const { finding } = repair;

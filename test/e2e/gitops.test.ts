@@ -70,7 +70,8 @@ describe("the files", () => {
       { topologyKey: "kubernetes.io/hostname", labelSelector: selector },
     ]);
     const key = "node-role.kubernetes.io/control-plane";
-    expect(template.spec.tolerations).toContainEqual({ key, operator: "Exists" });
+    for (const { spec } of [template, named("Deployment", "pepr-lineage-watcher").spec.template])
+      expect(spec.tolerations).toContainEqual({ key, operator: "Exists" });
     expect(template.spec.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution).toMatchObject([
       { preference: { matchExpressions: [{ key }] } },
     ]);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { definition, labelled, lineageOf } from "../harness/objects.mjs";
+import { definition, labelled, lineageOf, referenceTo } from "../harness/objects.mjs";
 import { simulate } from "../harness/simulation.mjs";
 
 const manyLabels = count => Object.fromEntries(Array.from({ length: count }, (_, index) => [`k${index}`, "v"]));
@@ -33,6 +33,44 @@ test.for([
   expect(api.all().filter(object => lineageOf(object)["internal.cozystack.io/tenantresource"] === "true")).toHaveLength(
     0,
   );
+});
+
+test("after a slow list, the objects that waited for it are not held up by those whose owner's group hangs", async () => {
+  const { api, clock, namespace, startRepair } = simulate();
+  const tenants = ["a-noisy", "quiet", "z-noisy"].map(name => namespace(name));
+  for (const noisy of [tenants[0], tenants[2]]) {
+    const owner = noisy.create("Widget", "w");
+    const release = noisy.release("Postgres", "db");
+    const owners = [noisy.create("Deployment", "d", { release }), owner].map(one => referenceTo(one));
+    for (let index = 0; index < 200; index++) noisy.create("Secret", `s${index}`, { owners });
+  }
+  const secret = tenants[1].create("Secret", "s", { release: tenants[1].release("Postgres", "db") });
+  api.fault = ({ path }) => path.includes("/widgets/") && "hang";
+  api.delay = ({ path, watch }) => !watch && /\/(namespaces|helmreleases)\?/.test(path) && 6000;
+  startRepair();
+  await clock.advance(16_000);
+  expect(lineageOf(api.get(secret))).toEqual(labelled("Postgres", "db"));
+});
+
+test.for([
+  ["hangs", 1],
+  ["hangs, beside too many others to record", 20],
+])("changes in another namespace do not end the backoff of objects whose owner %s", async ([, count]) => {
+  const { api, clock, namespace, startRepair } = simulate({ LINEAGE_INHERITED_LABELS: "team", LINEAGE_ROOTS: "all" });
+  const [noisy, busy] = [namespace("noisy"), namespace("busy")];
+  const others = Array.from({ length: count - 1 }, (_, index) => noisy.create("Deployment", `d${index}`));
+  for (let index = 0; index < 20; index++)
+    noisy.create("Secret", `s${index}`, {
+      owners: [...others, noisy.create("Widget", `w${index}`)].map(one => referenceTo(one)),
+    });
+  api.fault = ({ path }) => path.includes("/widgets/") && "hang";
+  startRepair();
+  for (let second = 0; second < 360; second++) {
+    if (second === 300) api.requests.length = 0;
+    busy.release("Postgres", `db${second}`);
+    await clock.advance(1000);
+  }
+  expect(api.requests.filter(({ path }) => path.includes("/widgets/")).length).toBeLessThanOrEqual(2);
 });
 
 test("an owner keeps only the labels that a rule reads", async () => {
