@@ -35,7 +35,7 @@ spec:
             - name: LOG_LEVEL
               value: info
             - name: NODE_OPTIONS
-              value: "--max-old-space-size=320 --max-semi-space-size=4"
+              value: "--max-old-space-size=320 --max-semi-space-size=8"
             - name: PEPR_API_PATH
               value: lineage
           image: ghcr.io/defenseunicorns/pepr/controller:v1.1.4

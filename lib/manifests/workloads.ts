@@ -1,3 +1,4 @@
+import type { V1EnvVar } from "@kubernetes/client-node";
 import type * as k8s from "@kubernetes/client-node";
 import type { kind } from "kubernetes-fluent-client";
 import { LIVENESS_PATH } from "../settings/endpoints";
@@ -71,9 +72,15 @@ function configurePod(deployment: kind.Deployment, account: string, version: str
   return container;
 }
 
+/** Fewer collections make a review cheaper. Each MiB costs three, and the watcher needs its memory for the stores. */
+const withLargerYoungGeneration = (variable: V1EnvVar): V1EnvVar =>
+  variable.name === "NODE_OPTIONS" && variable.value
+    ? { ...variable, value: variable.value.replace(/--max-semi-space-size=4\b/, "--max-semi-space-size=8") }
+    : variable;
+
 function configureAdmission(deployment: kind.Deployment, version: string): object[] {
   const container = configurePod(deployment, MODULE, version);
-  container.env = [...(container.env ?? []), { name: "PEPR_API_PATH", value: API_PATH }];
+  container.env = [...(container.env ?? []).map(withLargerYoungGeneration), { name: "PEPR_API_PATH", value: API_PATH }];
   const spec = required(deployment.spec, "a Deployment's spec");
   const { selector } = spec;
   spec.replicas = 2;

@@ -13,13 +13,18 @@ export interface Express extends RequestListener {
  */
 export function tuneExpress(app: Express): ServerOptions {
   class Request extends IncomingMessage {}
-  class Response<T extends IncomingMessage> extends ServerResponse<T> {}
+  class Response<T extends IncomingMessage> extends ServerResponse<T> {
+    /** Express's own parses and formats the content type again for each answer. */
+    json(body: unknown): this {
+      const text = JSON.stringify(body);
+      const headers = { "content-type": "application/json", "content-length": Buffer.byteLength(text) };
+      return this.writeHead(this.statusCode, headers).end(text);
+    }
+  }
   Object.setPrototypeOf(Request.prototype, app.request);
   Object.setPrototypeOf(Response.prototype, app.response);
   app.request = Request.prototype;
   app.response = Response.prototype;
-  // Nobody caches an admission response, so its hash is wasted.
-  app.disable("etag");
   app.disable("x-powered-by");
   return { IncomingMessage: Request, ServerResponse: Response };
 }

@@ -13,6 +13,7 @@ const LONGEST_TEXT = 8192;
 /** What V8 spends beside the texts, with what repair keeps about the object. */
 const ENTRY_BYTES = 320;
 const BUCKET_BYTES = 300;
+const MOST_UNPACKED = 16;
 
 /** What is kept of one object. */
 export interface Stored {
@@ -73,6 +74,8 @@ const textBytes = (text: string): number => text.length * (/[\u0100-\uffff]/.tes
 export class Store implements Sink {
   readonly #buckets = new Map<string, Bucket>();
   readonly #listeners: ((change: Change) => void)[] = [];
+  /** The Pods of one controller come together, and each reads the same owners. */
+  readonly #unpacked = new Map<Readonly<Stored>, { readonly text: string; readonly object: LineageObject }>();
   #list = 0;
   #synced = false;
   #size = 0;
@@ -127,6 +130,8 @@ export class Store implements Sink {
     const { kind, type, packing } = this.options;
     const stored = this.get({ namespace, name });
     if (stored?.form !== "packed") return undefined;
+    const known = this.#unpacked.get(stored);
+    if (known?.text === stored.text && known.object.uid === stored.uid) return known.object;
     const place = {
       group: kind.group,
       kind: kind.kind,
@@ -135,7 +140,10 @@ export class Store implements Sink {
       name,
       uid: stored.uid,
     };
-    return packing.unpack(stored.text, place);
+    const object = packing.unpack(stored.text, place);
+    if (this.#unpacked.size >= MOST_UNPACKED) this.#unpacked.clear();
+    this.#unpacked.set(stored, { text: stored.text, object });
+    return object;
   }
 
   /** Call when this version of the object has been replaced. Until a newer one arrives, the object must be read. */

@@ -44,17 +44,16 @@ export const BARS = {
   bare: "Bare Node HTTPS server",
   lineage: "pepr-lineage",
   empty: "Empty Pepr module",
-  uncached: "Uncached K8s().Get()",
 };
 
 /** An SVG of the throughput rows. */
 export function chart(rows) {
   const bars = rows.filter(({ bar }) => bar).sort((a, b) => b.value - a.value);
   const height = 50 + bars.length * 34;
-  const shapes = bars.map(({ bar, label = BARS[bar], value }, index) => {
+  const shapes = bars.map(({ bar, value }, index) => {
     const [y, width] = [44 + index * 34, Math.max(1, Math.round((value / bars[0].value) * 400))];
     return [
-      `<text x="230" y="${y + 16}" text-anchor="end">${label}</text>`,
+      `<text x="230" y="${y + 16}" text-anchor="end">${BARS[bar]}</text>`,
       `<rect x="240" y="${y}" width="${width}" height="22" fill="${bar === "lineage" ? "#1f6feb" : "#9aa4af"}"/>`,
       `<text x="${248 + width}" y="${y + 16}">${number(value)}</text>`,
     ].join("");

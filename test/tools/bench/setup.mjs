@@ -54,6 +54,21 @@ export async function podReview(tenant, owner, variables) {
   return reviewOf(pod);
 }
 
+const numbered = (count, prefix) =>
+  Object.fromEntries(Array.from({ length: count }, (_, index) => [`${prefix}-${index}`, `value-${index}`]));
+
+/** A review with the size of a CAPK node's virt-launcher Pod, about 12.5 kB, and its eight owners. */
+export async function launcherReview(tenant, release) {
+  const { spec, ...options } = realisticPod(await tenant.workerNode(release), 36);
+  const volumes = Object.keys(numbered(9, "volume")).map(name => ({ name, emptyDir: {} }));
+  const volumeMounts = volumes.map(({ name }) => ({ name, mountPath: `/var/run/kubevirt/${name}` }));
+  const containers = [{ ...spec.containers[0], volumeMounts }];
+  const [labels, annotations] = [numbered(18, "kubevirt.io/label"), numbered(13, "kubevirt.io/annotation")];
+  return reviewOf(
+    await tenant.dryRun("Pod", "virt-launcher-", { ...options, labels, annotations, spec: { containers, volumes } }),
+  );
+}
+
 export const bytesOf = review => Buffer.from(JSON.stringify(review));
 
 /** Gives a copy of the review with a new UID at each call, without the cost of serializing it again. */

@@ -24,9 +24,10 @@ const WARM_UP = 3;
 /** A server with fewer warm reviews a second skips the bursts' warm-up, and gets one create in `SLOW_SHARE`. */
 const SLOW_RATE = 50;
 const SLOW_SHARE = 5;
-/** The ratio for warm reviews depends on the load. These stand beside the usual one: 16 callers and 40 variables. */
-const OTHER_LOADS = {
-  "a small Pod": { variables: 0 },
+/** The ratio for warm reviews depends on the load. The usual one has 16 callers and 40 variables. */
+const LOADS = {
+  "the usual Pod": { bounds: { least: 2.4, goal: 3 } },
+  "a small Pod": { variables: 0, bounds: { least: 1.3, goal: 1.8 } },
   "a large Pod": { variables: 400 },
   "one caller": { callers: 1 },
 };
@@ -74,7 +75,7 @@ function ratioRowsOf(work, results, bounds) {
   return peers.map(name => ({
     work: `${work}, against ${name}`,
     values: ratios(results.lineage, results[name]),
-    ...(name !== NO_WEBHOOK && bounds),
+    ...(name !== NO_WEBHOOK && name !== BARE && bounds),
   }));
 }
 
@@ -86,7 +87,6 @@ function rowsOf(work, unit, results, bounds) {
       work: `${work}: ${name}`,
       values,
       unit,
-      ...(unit === "/s" && name !== "lineage" && { bar: "other", label: name }),
     })),
   ];
 }
@@ -120,24 +120,19 @@ export default async function measure({ rounds, roundMs, scale, peers, say }) {
 
   say("warm reviews");
   for (const { call } of servers) await warmUpByCount(call, warmBody, scale);
-  const warm = await interleave(
-    { rounds, warmUp: WARM_UP },
-    tasksOf(servers, server => warmReviews(server, warmBody, roundMs)),
-  );
-  const rates = fieldOf(warm, "perSecond");
-  for (const server of servers) server.slow = server.name !== "lineage" && median(rates[server.name]) < SLOW_RATE;
-
   const bare = connect((await cluster.baseline("bare")).urlOf("mutate"));
   await warmUpByCount(bare, warmBody, scale);
-  const loadRows = [];
-  for (const [load, { variables, callers }] of Object.entries(OTHER_LOADS)) {
+  const warm = {};
+  for (const [load, { variables, callers }] of Object.entries(LOADS)) {
     const body = repeated(await podReview(tenant, owner, variables));
     const tasks = tasksOf(servers, server => warmReviews(server, body, roundMs, callers));
-    const work = `Warm reviews per second with ${load}`;
     tasks[BARE] = async () => ({ perSecond: await throughput(bare, body, { ms: roundMs, callers }) });
-    loadRows.push(...ratioRowsOf(work, fieldOf(await interleave({ rounds }, tasks), "perSecond")));
+    warm[load] = await interleave({ rounds, warmUp: WARM_UP }, tasks);
     say(`${load}: ${body().length} bytes`);
   }
+  const usual = warm["the usual Pod"];
+  const rates = fieldOf(usual, "perSecond");
+  for (const server of servers) server.slow = server.name !== "lineage" && median(rates[server.name]) < SLOW_RATE;
 
   // In each round all servers get the same chains, which none of them has seen.
   async function coldBursts(bursts, open) {
@@ -154,15 +149,19 @@ export default async function measure({ rounds, roundMs, scale, peers, say }) {
   const trusted = servers.filter(({ certificate }) => certificate);
   const creates = await createPods(cluster, trusted, { rounds, samples: Math.ceil(100 * scale) });
 
+  const peak = await memory("VmHWM");
+
   return [
-    ...rowsOf("Warm reviews per second", "/s", rates, { least: 1.5, goal: 2.5 }),
-    ...loadRows,
-    ...rowsOf("CPU for each warm review", "ms", ofLocal(fieldOf(warm, "cpuMs")), { most: 0.5, goal: 0.25 }),
+    ...Object.entries(LOADS).flatMap(([load, { bounds }]) =>
+      rowsOf(`Warm reviews per second with ${load}`, "/s", fieldOf(warm[load], "perSecond"), bounds),
+    ),
+    ...rowsOf("CPU for each warm review", "ms", ofLocal(fieldOf(usual, "cpuMs")), { most: 0.5, goal: 0.25 }),
     ...rowsOf(`${size} new chains of watched kinds at once`, "ms", cold, { most: 0.8, goal: 0.5 }),
     ...rowsOf("That burst on open connections", "ms", coldOpen, { most: 0.8, goal: 0.5 }),
-    ...rowsOf(`${size} new chains of custom kinds at once`, "ms", coldCustom, { most: 1.35, goal: 1 }),
+    ...rowsOf(`${size} new chains of custom kinds at once`, "ms", coldCustom, { most: 0.6, goal: 0.4 }),
     ...rowsOf("Create Pod, p50", "ms", creates, { most: 1.1, goal: 0.95 }),
     ...rowsOf("Idle memory", "MiB", idle),
-    ...rowsOf("Peak memory", "MiB", await memory("VmHWM")),
+    ...rowsOf("Peak memory", "MiB", peak),
+    { work: "Peak memory of admission", values: peak.lineage, unit: "MiB", most: 230, goal: 194 },
   ];
 }
