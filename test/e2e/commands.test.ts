@@ -74,17 +74,17 @@ test("the benchmark runs alone and beside another webhook, and writes its JSON",
   expect(result, result.stderr).toMatchObject({ code: 0, stdout: expect.stringContaining("against their bare reads") });
 
   const { rows } = JSON.parse(fs.readFileSync(path.join(out, "bench.json"), "utf8"));
-  expect(rows.flatMap(({ bar }) => bar ?? [])).toEqual(["other", "lineage", "empty", "uncached", "bare"]);
+  expect(rows.flatMap(({ bar }) => bar ?? [])).toEqual(["other", "lineage", "empty", "bare"]);
   const compared = rows.filter(({ work }) => work.endsWith("against fixed"));
   expect(compared.map(({ work, least, most }) => [work.replace(", against fixed", ""), least ?? most])).toEqual([
-    ["Warm reviews per second", 1.5],
-    ["Warm reviews per second with a small Pod", undefined],
+    ["Warm reviews per second with the usual Pod", 2.4],
+    ["Warm reviews per second with a small Pod", 1.3],
     ["Warm reviews per second with a large Pod", undefined],
     ["Warm reviews per second with one caller", undefined],
     ["CPU for each warm review", 0.5],
     ["1 new chains of watched kinds at once", 0.8],
     ["That burst on open connections", 0.8],
-    ["1 new chains of custom kinds at once", 1.35],
+    ["1 new chains of custom kinds at once", 0.6],
     ["Create Pod, p50", 1.1],
     ["Idle memory", undefined],
     ["Peak memory", undefined],

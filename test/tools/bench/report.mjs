@@ -50,10 +50,10 @@ export const BARS = {
 export function chart(rows) {
   const bars = rows.filter(({ bar }) => bar).sort((a, b) => b.value - a.value);
   const height = 50 + bars.length * 34;
-  const shapes = bars.map(({ bar, value }, index) => {
+  const shapes = bars.map(({ bar, label = BARS[bar], value }, index) => {
     const [y, width] = [44 + index * 34, Math.max(1, Math.round((value / bars[0].value) * 400))];
     return [
-      `<text x="230" y="${y + 16}" text-anchor="end">${BARS[bar]}</text>`,
+      `<text x="230" y="${y + 16}" text-anchor="end">${label}</text>`,
       `<rect x="240" y="${y}" width="${width}" height="22" fill="${bar === "lineage" ? "#1f6feb" : "#9aa4af"}"/>`,
       `<text x="${248 + width}" y="${y + 16}">${number(value)}</text>`,
     ].join("");

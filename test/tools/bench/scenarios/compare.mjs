@@ -24,9 +24,10 @@ const WARM_UP = 3;
 /** A server with fewer warm reviews a second skips the bursts' warm-up, and gets one create in `SLOW_SHARE`. */
 const SLOW_RATE = 50;
 const SLOW_SHARE = 5;
+const USUAL = "the usual Pod";
 /** The ratio for warm reviews depends on the load. The usual one has 16 callers and 40 variables. */
 const LOADS = {
-  "the usual Pod": { bounds: { least: 2.4, goal: 3 } },
+  [USUAL]: { bounds: { least: 2.4, goal: 3 } },
   "a small Pod": { variables: 0, bounds: { least: 1.3, goal: 1.8 } },
   "a large Pod": { variables: 400 },
   "one caller": { callers: 1 },
@@ -87,6 +88,7 @@ function rowsOf(work, unit, results, bounds) {
       work: `${work}: ${name}`,
       values,
       unit,
+      ...(work.endsWith(USUAL) && name !== "lineage" && name !== BARE && { bar: "other", label: name }),
     })),
   ];
 }
@@ -130,7 +132,7 @@ export default async function measure({ rounds, roundMs, scale, peers, say }) {
     warm[load] = await interleave({ rounds, warmUp: WARM_UP }, tasks);
     say(`${load}: ${body().length} bytes`);
   }
-  const usual = warm["the usual Pod"];
+  const usual = warm[USUAL];
   const rates = fieldOf(usual, "perSecond");
   for (const server of servers) server.slow = server.name !== "lineage" && median(rates[server.name]) < SLOW_RATE;
 
