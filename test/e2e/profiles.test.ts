@@ -4,13 +4,14 @@ import { ROOT_NAMES } from "../../lib/lineage/roots";
 import { AGGREGATE_LABEL } from "../../lib/settings/rights";
 import { readSettings } from "../../lib/settings/settings";
 import { overlay, profile } from "../harness/build.mjs";
+import { runCli } from "../harness/cli.mjs";
 import { apply, installModule, kustomize } from "../harness/module.mjs";
 import { labelled, lineageOf } from "../harness/objects.mjs";
 import { until } from "../harness/processes.mjs";
 import { useCluster } from "../harness/suite.mjs";
 import { createTenant } from "../harness/tenant.mjs";
 
-const suite = useCluster({ install: false, kinds: ["Certificate", "Issuer"] });
+const suite = useCluster({ install: false, kinds: ["Certificate", "Issuer", "Widget"] });
 const deploy = folder => suite.plane.kubectl(["apply", "--server-side", "--validate=strict", "-k", folder]);
 
 /** Whether admission and the watcher may `get` this. */
@@ -47,6 +48,17 @@ test("the profile cozystack reaches the listed groups, and no subresource", asyn
     ["kubevirt.io", "virtualmachineinstances"],
   ])
     expect(await may(group, resource, "list"), resource).toEqual([true, true]);
+});
+
+test("explain says where the installed module may not read an owner that the user may", async ({ tenant }) => {
+  await tenant.create("Pod", "p", {
+    owner: await tenant.create("Widget", "w", { release: await tenant.release("Postgres", "db") }),
+  });
+  const notes = async () => (await runCli(["explain", "pod/p", "-n", tenant.name], { env: suite.plane.env })).stderr;
+  await deploy(profile("cozystack"));
+  await until(async () => expect(await notes()).toContain("the installed module may not read Widget.example.com"));
+  await deploy(overlay([]));
+  await until(async () => expect(await notes()).not.toContain("may not read"));
 });
 
 test("going between profiles needs no force, and leaves no object or field of the last one", async () => {

@@ -6,6 +6,7 @@ import { applicationLabels, DEFINITIONS, manifest } from "../../../harness/objec
 import { inParallel, ROOT, scratchFolder } from "../../../harness/processes.mjs";
 import { runOnce } from "../commands.mjs";
 import { ratios } from "../load.mjs";
+import { SHAPES } from "../orphan-shapes.mjs";
 import { CHART_LABELS, realisticPod, setUpCluster } from "../setup.mjs";
 
 const PER_APPLICATION = 20;
@@ -79,12 +80,23 @@ function dumpOf(count) {
     const claim = manifest("PersistentVolumeClaim", namespace, `${name}-backup`, { release });
     return [...(index % ONE_IN ? [release] : []), owner, claim, ...pods];
   });
+  return writeDump([...DEFINITIONS, ...objects.flat()]);
+}
+
+function writeDump(items) {
   const file = path.join(scratchFolder(), "dump.json");
-  fs.writeFileSync(
-    file,
-    JSON.stringify({ apiVersion: "v1", kind: "List", items: [...DEFINITIONS, ...objects.flat()] }),
-  );
+  fs.writeFileSync(file, JSON.stringify({ apiVersion: "v1", kind: "List", items }));
   return { flags: ["-f", file], env: {} };
+}
+
+async function growthRows(count, rounds) {
+  const rows = [];
+  for (const [name, shape] of Object.entries(SHAPES)) {
+    const time = async size => (await timeBuilds(rounds, [ROOT], orphans(size / 4), writeDump(shape(size))))[0].ms;
+    const values = ratios(await time(count), await time(count / 10));
+    rows.push({ work: `orphans on ${count} objects with ${name}, time against a tenth`, values, most: 12, goal: 10 });
+  }
+  return rows;
 }
 
 export default async function measure({ rounds, scale, before, say }) {
@@ -110,5 +122,6 @@ export default async function measure({ rounds, scale, before, say }) {
       goal: 10,
     },
     { work: "Its peak memory, with a heap of 512 MiB", values: [large.memory], unit: "MiB" },
+    await growthRows(many / 4, Math.min(rounds, 3)),
   ].flat();
 }
