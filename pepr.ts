@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { PeprModule } from "pepr";
 import { Lineage, Networks, Repair, Runtime } from "./capabilities";
 import { guardInstall } from "./lib/pepr/install-guard";
@@ -18,6 +19,9 @@ async function main(signal: AbortSignal): Promise<void> {
     await guardInstall(pepr.env);
     return void createModule();
   }
+
+  // The stores are most of the watcher's heap, and V8 would let that double before it collects garbage.
+  if (runtime.watches) setFlagsFromString("--heap-growing-percent=10");
 
   // Admission goes on answering for a while after the signal. The watcher stops at once, as its successor is at work.
   const drained = new AbortController();

@@ -21,7 +21,7 @@ import { WatchedKind, type WatchContext } from "./watched-kind";
 import { WatchedReleases } from "./watched-releases";
 
 const SETTINGS_KINDS: readonly Resource[] = [NAMESPACE, SCHEDULING_CLASS_KIND];
-/** For every store of the process. With the cache and Pepr itself, it fits in a heap of 320 MiB. */
+/** For the stores of repair and of the owners. With an eighth more for hiding, the cache and Pepr itself, it fits in a heap of 320 MiB. */
 const STORE_BYTES = 192 * 2 ** 20;
 const REACH_PAUSE_MS = 1000;
 
@@ -80,9 +80,10 @@ export class Cluster implements WatchContext {
     }
   }
 
-  /** The same cluster through a client of its own, whose requests wait for no others. */
+  /** The same cluster through a client of its own, whose requests wait for no others, and with room of its own. */
   connect(): WatchContext {
-    const { clock, budget, rules } = this;
+    const { clock, rules } = this;
+    const budget = new MemoryBudget((this.options.storeBytes ?? STORE_BYTES) / 8);
     const client = this.#newClient();
     const [onHealth, waitForKind] = [this.onHealth.bind(this), this.waitForKind.bind(this)];
     return { client, discovery: new Discovery(client), clock, budget, rules, onHealth, waitForKind };

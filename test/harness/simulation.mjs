@@ -81,7 +81,7 @@ export function simulate(environment = {}, { stopWithTest = true } = {}) {
       stop.signal.addEventListener("abort", () => ownStop.abort());
       const stopped = Promise.all([own.cluster.start(ownStop.signal), createWatcher(own).start(ownStop.signal)]);
       const metric = async (name, labels) => sample(await own.metrics.page(), `pepr_lineage_${name}`, labels);
-      return { metric, stopped, stop: () => ownStop.abort() };
+      return { cluster: own.cluster, metric, stopped, stop: () => ownStop.abort() };
     },
   };
 }

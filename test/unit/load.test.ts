@@ -39,6 +39,18 @@ test("a quiet hour costs the watcher under 2,000 requests", async () => {
   expect(api.requests.length).toBeLessThan(2000);
 });
 
+test("what hiding keeps takes no room from the stores of repair", async () => {
+  const bytesWith = async shown => {
+    const { clock, tenant, release, startRepair } = setUp({ LINEAGE_REPAIR: "report" });
+    for (const index of range(100))
+      tenant.create("Secret", `s${index}`, { release, labels: labelled("Postgres", "db", shown) });
+    const { budget } = startRepair().cluster;
+    await clock.advance(10_000);
+    return budget.bytes;
+  };
+  expect((await bytesWith(true)) / (await bytesWith(false))).toBeCloseTo(1, 1);
+});
+
 describe("no request is made for", () => {
   test("a sweep over watched owners, whether they are there, gone or replaced", async () => {
     const { clock, tenant, release, startRepair, requestsDuring } = setUp({ LINEAGE_ROOTS: "cozystack,owner" });
