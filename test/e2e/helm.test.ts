@@ -61,6 +61,7 @@ describe.skipIf(!inject("programs").helm)("with the real Helm", () => {
     await helm("upgrade db --labels team=data", chart);
     await claimHas("data");
     await watcher.stop();
+    await helm("uninstall db");
   });
 
   for (const driver of ["secret", "configmap"])
@@ -105,6 +106,8 @@ describe.skipIf(!inject("programs").helm)("with the real Helm", () => {
 
         await helm("install db --replace", chart);
         expect(await answer("orphans")).toMatchObject({ code: 0, orphans: [] });
+        // A release of this name in another namespace would be a doubt in the next test.
+        await helm("uninstall db");
 
         // Helm's storage holds the release's values, wherever it is. An Accept with a fallback could get them too.
         const reads = suite.proxy.requests.filter(({ url }) => /\/(secrets|configmaps)\b/.test(url));

@@ -80,7 +80,11 @@ describe("before the install", () => {
   test("on Cozystack the trial has least privilege, and still builds when it is switched to enforce", async () => {
     const folder = scratchFolder();
     await installKinds(suite.plane, ["ApplicationDefinition"]);
+    const tenant = await createTenant(suite.plane, { name: "tenant-sly" });
+    const lookalike = await tenant.create("Deployment", "my-cert-manager");
     const { stdout } = await doctor(["-o", "kustomization", "--source", path.relative(folder, ROOT)]);
+    expect(stdout, "a tenant cannot get its namespace exempted").not.toContain(tenant.name);
+    await tenant.remove(lookalike);
     await suite.plane.kubectl(["delete", "crd", "applicationdefinitions.cozystack.io"]);
     await until(async () => expect((await doctor(["-o", "kustomization"])).stdout).toContain("any-cluster"));
     for (const name of ["trial", "cozystack"]) {
@@ -148,7 +152,6 @@ describe("before the install", () => {
     await (await createNamespace("cd")).create("StatefulSet", "main-argocd-application-controller");
     await (await createNamespace("cilium")).create("DaemonSet", "cilium");
     await (await createNamespace("dns")).create("Deployment", "main-coredns");
-    await (await createNamespace("tenant-sly")).create("Deployment", "my-cert-manager");
     await (await createNamespace("cozy-certs", { "cozystack.io/system": "true" })).create("Deployment", "cert-manager");
     await createNamespace("gatekeeper-system", { "kubernetes.azure.com/managedby": "aks" });
 

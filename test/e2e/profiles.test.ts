@@ -29,6 +29,17 @@ function may(group, path, verb = "get") {
   );
 }
 
+test("explain says where the installed module may not read an owner that the user may", async ({ tenant }) => {
+  await tenant.create("Pod", "p", {
+    owner: await tenant.create("Widget", "w", { release: await tenant.release("Postgres", "db") }),
+  });
+  const notes = async () => (await runCli(["explain", "pod/p", "-n", tenant.name], { env: suite.plane.env })).stderr;
+  await deploy(profile("cozystack"));
+  await until(async () => expect(await notes()).toContain("the installed module may not read Widget.example.com"));
+  await deploy(overlay([]));
+  await until(async () => expect(await notes()).not.toContain("may not read"));
+});
+
 test("the profile cozystack reaches the listed groups, and no subresource", async () => {
   await deploy(overlay([]));
   await until(async () => expect(await may("example.com", "widgets", "list")).toEqual([true, true]));
@@ -48,17 +59,6 @@ test("the profile cozystack reaches the listed groups, and no subresource", asyn
     ["kubevirt.io", "virtualmachineinstances"],
   ])
     expect(await may(group, resource, "list"), resource).toEqual([true, true]);
-});
-
-test("explain says where the installed module may not read an owner that the user may", async ({ tenant }) => {
-  await tenant.create("Pod", "p", {
-    owner: await tenant.create("Widget", "w", { release: await tenant.release("Postgres", "db") }),
-  });
-  const notes = async () => (await runCli(["explain", "pod/p", "-n", tenant.name], { env: suite.plane.env })).stderr;
-  await deploy(profile("cozystack"));
-  await until(async () => expect(await notes()).toContain("the installed module may not read Widget.example.com"));
-  await deploy(overlay([]));
-  await until(async () => expect(await notes()).not.toContain("may not read"));
 });
 
 test("going between profiles needs no force, and leaves no object or field of the last one", async () => {
