@@ -9,8 +9,8 @@ import { bytesOf, podReview, setUpCluster } from "../setup.mjs";
 
 const SIDES = {
   none: {},
-  default: { LINEAGE_INHERITED_LABELS: "team,cost,stage" },
-  every: { LINEAGE_INHERITED_LABELS: "team,cost,stage", LINEAGE_INHERIT_FROM: "all" },
+  nearest: { LINEAGE_INHERITED_LABELS: "team,cost,stage", LINEAGE_INHERIT_FROM: "owners,root,namespace" },
+  every: { LINEAGE_INHERITED_LABELS: "team,cost,stage" },
 };
 const TURNS_IN_ROUND = 6;
 
@@ -33,7 +33,7 @@ async function createAppOfApps(plane, tenant) {
 export default async function measure({ rounds, roundMs, scale }) {
   const { plane, module, tenant } = await setUpCluster();
   const body = bytesOf(await podReview(tenant, await createAppOfApps(plane, tenant)));
-  const expected = { none: /root.name/, default: /inherited.team.*inherited.cost/, every: /inherited.stage/ };
+  const expected = { none: /root.name/, nearest: /inherited.team.*inherited.cost/, every: /inherited.stage/ };
 
   const tasks = {};
   const withEverySource = [];
@@ -62,8 +62,8 @@ export default async function measure({ rounds, roundMs, scale }) {
   const against = (side, other) => ratios(totalsOf(side), totalsOf(other));
   return [
     {
-      work: "Warm reviews per second with three inherited labels, against none",
-      values: against("default", "none"),
+      work: "Warm reviews per second with three labels from owners, root and namespace, against none",
+      values: against("nearest", "none"),
       least: 0.9,
     },
     { work: "The same with every source, against none", values: against("every", "none"), least: 0.95 },
