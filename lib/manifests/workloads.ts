@@ -1,4 +1,3 @@
-import type { V1EnvVar } from "@kubernetes/client-node";
 import type * as k8s from "@kubernetes/client-node";
 import type { kind } from "kubernetes-fluent-client";
 import { LIVENESS_PATH } from "../settings/endpoints";
@@ -73,7 +72,7 @@ function configurePod(deployment: kind.Deployment, account: string, version: str
 }
 
 /** Fewer collections make a review cheaper. Each MiB costs three, and the watcher needs its memory for the stores. */
-const withLargerYoungGeneration = (variable: V1EnvVar): V1EnvVar =>
+const withLargerYoungGeneration = (variable: k8s.V1EnvVar): k8s.V1EnvVar =>
   variable.name === "NODE_OPTIONS" && variable.value
     ? { ...variable, value: variable.value.replace(/--max-semi-space-size=4\b/, "--max-semi-space-size=8") }
     : variable;

@@ -239,6 +239,7 @@ test.each([
     "an operator copied Flux's labels to it",
     create => [create("Kustomization", "k", withInventory()), create(CLAIM, "x", kustomized("k", "operator"))],
   ],
+  ["its number is no ordinal", create => [create("StatefulSet", "db", setOf(1)), claimOfSet(create, "01")]],
   ["its StatefulSet is scaled to zero", create => [create("StatefulSet", "db", setOf(0)), claimOfSet(create, 0)]],
   [
     "it is the claim of a Kafka broker that is restarting",

@@ -13,6 +13,9 @@ const CLAIM_NAME = /^(.+)-(0|[1-9]\d*)$/;
 
 export const ordinalOf = (claim: LineageObject): number => Number(CLAIM_NAME.exec(claim.name)?.[2]);
 
+/** `TEMPLATE-SET`, if the claim is named like a StatefulSet's. */
+export const stemOf = (claim: LineageObject): string | undefined => CLAIM_NAME.exec(claim.name)?.[1];
+
 const spec = decoder({
   volumeClaimTemplates: [{ metadata: { name: text } }],
   selector: { matchLabels: strings },

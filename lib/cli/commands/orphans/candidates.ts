@@ -1,6 +1,7 @@
 // The first step: which objects have lost their owner or their application.
 import { uniqBy } from "ramda";
 import { examine, type Finding } from "../../../lineage/examine";
+import { stemOf } from "../../../lineage/links/stateful-set";
 import type { Rules } from "../../../lineage/rules";
 import type { Hop } from "../../../lineage/trace";
 import { isKind, type GroupKind } from "../../../object/identity";
@@ -74,7 +75,7 @@ export class Candidates {
       object.details ? object : (this.#workloads.get(locationKey(object)) ?? object);
     // A StatefulSet mounts a claim for its name alone. The walk also asks for its labels, and knows OpenKruise's.
     const statefulSetOf = (claim: ListedObject, hops: readonly Hop[]): ListedObject | undefined => {
-      const stem = isKind(claim, CLAIM) && /^(.+)-\d+$/.exec(claim.name)?.[1];
+      const stem = isKind(claim, CLAIM) && stemOf(claim);
       return stem ? (this.#statefulSets.get(`${claim.namespace ?? ""}/${stem}`) ?? statefulSetIn(hops)) : undefined;
     };
     this.#context = { survey, deployers, withDetails, statefulSetOf };
