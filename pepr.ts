@@ -1,6 +1,6 @@
-import { setFlagsFromString } from "node:v8";
 import { PeprModule } from "pepr";
 import { Lineage, Networks, Repair, Runtime } from "./capabilities";
+import { tuneGarbageCollector } from "./lib/pepr/garbage-collector";
 import { guardInstall } from "./lib/pepr/install-guard";
 import { withLocalStore } from "./lib/pepr/local-store";
 import { quietPepr } from "./lib/pepr/log";
@@ -20,8 +20,7 @@ async function main(signal: AbortSignal): Promise<void> {
     return void createModule();
   }
 
-  // The stores are most of the watcher's heap, and V8 would let that double before it collects garbage.
-  if (runtime.watches) setFlagsFromString("--heap-growing-percent=10");
+  tuneGarbageCollector(runtime.watches ? "watcher" : "admission");
 
   // Admission goes on answering for a while after the signal. The watcher stops at once, as its successor is at work.
   const drained = new AbortController();

@@ -6,6 +6,7 @@ import { sourceKinds } from "../lineage/sources/table";
 import type { Failure } from "../object/failure";
 import type { GroupKind } from "../object/identity";
 import { NAMESPACE, SCHEDULING_CLASS_KIND, SECRET, WATCHED_OWNERS, type Resource } from "../object/kinds";
+import { getOrAdd } from "../object/maps";
 import { CachedObjects, type CachedObjectsOptions } from "./cached-objects";
 import type { KubeClient } from "../kube/client/client";
 import type { Api } from "../kube/client/fetch-object";
@@ -24,6 +25,8 @@ const SETTINGS_KINDS: readonly Resource[] = [NAMESPACE, SCHEDULING_CLASS_KIND];
 /** For the stores of repair and of the owners. With an eighth more for hiding, the cache and Pepr itself, it fits in a heap of 320 MiB. */
 const STORE_BYTES = 192 * 2 ** 20;
 const REACH_PAUSE_MS = 1000;
+/** A watch that falls silent tells of no change, so a version also ends with time. */
+const WATCH_VERSION_MS = 500;
 
 const kindsToWatch = (rules: Rules): Resource[] => uniq([...SETTINGS_KINDS, ...WATCHED_OWNERS, ...sourceKinds(rules)]);
 
@@ -47,10 +50,11 @@ export class Cluster implements WatchContext {
   readonly budget: MemoryBudget;
   /** Every watched kind that a walk may read. */
   readonly watched: readonly WatchedKind[];
-  readonly #byKind = new Map<string, WatchedKind>();
+  readonly #byGroupAndKind = new Map<string, Map<string, WatchedKind>>();
   readonly #crds: Crds;
   readonly #clients: KubeClient[] = [];
   readonly #caches: CachedObjects[] = [];
+  #changes = 0;
 
   constructor(
     private readonly createClient: () => KubeClient,
@@ -72,8 +76,10 @@ export class Cluster implements WatchContext {
     );
     for (const watched of this.watched) {
       const { group, kind } = watched.queriedAs;
-      for (const spelling of [kind, kind.toLowerCase()]) this.#byKind.set(`${group}/${spelling}`, watched);
+      const byKind = getOrAdd(this.#byGroupAndKind, group, () => new Map<string, WatchedKind>());
+      for (const spelling of [kind, kind.toLowerCase()]) byKind.set(spelling, watched);
       watched.store.onChange(change => {
+        this.#changes++;
         const changed = watched.targetOf(change);
         if (changed) for (const cache of this.#caches) cache.forget(changed.namespace, changed);
       });
@@ -153,7 +159,7 @@ export class Cluster implements WatchContext {
   }
 
   watchOf({ group, kind }: GroupKind): WatchedKind | undefined {
-    return this.#byKind.get(`${group}/${kind}`);
+    return this.#byGroupAndKind.get(group)?.get(kind);
   }
 
   /** A reader for one decision, whose time counts from `began`. */
@@ -162,6 +168,7 @@ export class Cluster implements WatchContext {
       this.definitions,
       began + this.options.timeoutMs,
       (query, deadline) => this.#fromWatch(query) ?? this.objects.get(query, deadline),
+      this.#changes + Math.floor(this.clock.now() / WATCH_VERSION_MS),
     );
   }
 

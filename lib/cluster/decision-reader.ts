@@ -16,11 +16,18 @@ export class DecisionReader implements Reader {
     private readonly live: LiveDefinitions,
     private readonly deadline: number,
     private readonly lookUp: (query: Query, deadline: number) => Lookup | Promise<Lookup>,
+    public watchVersion?: number | undefined,
   ) {}
 
-  async get(query: Query): Promise<Lookup> {
-    if (this.#extraBytes > MAX_EXTRA_BYTES) return OWNERS_TOO_LARGE;
-    const lookup = await this.lookUp(query, this.deadline);
+  get(query: Query): Promise<Lookup> {
+    if (this.#extraBytes > MAX_EXTRA_BYTES) return Promise.resolve(OWNERS_TOO_LARGE);
+    const lookup = this.lookUp(query, this.deadline);
+    // A watch answers at once, and an `await` would cost more than its answer.
+    return lookup instanceof Promise ? lookup.then(read => this.#count(read)) : Promise.resolve(this.#count(lookup));
+  }
+
+  #count(lookup: Lookup): Lookup {
+    if (lookup.status !== "found" || !lookup.watched) this.watchVersion = undefined;
     if (lookup.status === "found") this.#extraBytes += Math.max(0, sizeOf(lookup.object) - ORDINARY_OWNER_BYTES);
     return lookup;
   }

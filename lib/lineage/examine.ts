@@ -7,7 +7,7 @@ import { hidden, verdictOf, type Verdict } from "../visibility/verdict";
 import { freshnessForRoot, freshnessForVerdict, withFreshness } from "./freshness";
 import type { Freshness, Lookup, Query, Reader } from "./reader";
 import { chooseRoot } from "./records";
-import { findRoots, type Root } from "./roots";
+import { findRoots, type Root, type RootMatch } from "./roots";
 import type { Rules } from "./rules";
 import { flatten, reaches, type Hop } from "./trace";
 import { walk } from "./walk";
@@ -27,6 +27,8 @@ export interface Unowned {
   readonly outcome: "unowned";
   readonly hops: readonly Hop[];
   readonly root?: Root | undefined;
+  /** Where that root was found. */
+  readonly match?: RootMatch | undefined;
 }
 
 export interface Unknown {
@@ -69,12 +71,9 @@ async function findApplication(object: LineageObject, reader: Reader, rules: Rul
   const failed = firstFailure(reached[0] ? all.slice(0, all.indexOf(reached[0])) : all, hops);
   if (failed) return failed;
   if (!application) {
-    const roots = findRoots(object, hops, rules.roots).map(({ root }) => root);
-    return {
-      outcome: "unowned",
-      hops,
-      root: roots.length > 1 ? await chooseRoot(roots, object, reader, rules) : roots[0],
-    };
+    const matches = findRoots(object, hops, rules.roots);
+    const match = matches.length > 1 ? await chooseRoot(matches, object, reader, rules) : matches[0];
+    return { outcome: "unowned", hops, root: match?.root, match };
   }
 
   const definitions = await reader.definitions();

@@ -136,8 +136,8 @@ async function planInherited(
   const { finding } = admission;
   if (finding.outcome === "skipped") return admission;
   const first = withValues(object, admission, await inherit(object, finding, reader, rules), rules);
-  const changed = [...overruledLabels(object, first.plan), ...(oldLabels ? Object.keys(first.plan.labels) : [])];
-  const freshness = freshnessForInherited(changed);
+  const overruled = overruledLabels(object, first.plan);
+  const freshness = freshnessForInherited(oldLabels ? [...overruled, ...Object.keys(first.plan.labels)] : overruled);
   if (freshness === "any") return first;
   const recent = withFreshness(reader, freshness);
   return withValues(

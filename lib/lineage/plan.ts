@@ -38,7 +38,7 @@ export const planFor = (object: LineageObject, labels: StringMap, annotations: P
 
 /** The keys of `wanted` for which the object has another value. */
 export const disagreements = (object: LineageObject, wanted: StringMap): string[] =>
-  Object.keys(select(wanted, (key, value) => (object.labels[key] ?? value) !== value));
+  Object.keys(wanted).filter(key => object.labels[key] !== undefined && object.labels[key] !== wanted[key]);
 
 /** The labels that are there, and that a plan changes or removes. */
 export const overruledLabels = (object: LineageObject, plan: Plan): string[] => [

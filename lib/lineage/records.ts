@@ -8,7 +8,7 @@ import { ROOT_NAME } from "../object/labels";
 import type { LineageObject } from "../object/object";
 import { HELM_RELEASE_RECORD, isUninstalled, NEWEST_REVISION } from "./helm-storage";
 import type { Lookup, Query, Reader } from "./reader";
-import { changesRoot, type Root, type RootIdentity } from "./roots";
+import { changesRoot, type RootIdentity, type RootMatch } from "./roots";
 import type { Rules } from "./rules";
 
 const USUAL_ARGOCD_NAMESPACE = "argocd";
@@ -20,17 +20,16 @@ export const APPLICATION_SPEC = { decode: decoder({ project: text }), fields: { 
 export const readsParents = ({ inherited, inheritFrom }: Rules): boolean =>
   inherited.length > 0 && inheritFrom.includes("parents");
 
-/** Who wants a record, and by which rules. */
-export interface Asker {
-  readonly object: Pick<LineageObject, "namespace">;
-  readonly rules: Rules;
-}
+const anyProject = (askedBy: string | undefined): Query => ({
+  namespace: "",
+  target: PROJECTS,
+  freshness: "any",
+  optionalKind: true,
+  askedBy,
+  anyOfKind: "in-one-namespace",
+});
 
-/** A tracking id leaves Argo CD's own namespace out. Argo CD keeps its AppProjects there. */
-export async function findArgoCdNamespace({ object, rules }: Asker, reader: Reader): Promise<string | Failure> {
-  if (rules.argocdNamespace) return rules.argocdNamespace;
-  const query = { namespace: "", target: PROJECTS, optionalKind: true, askedBy: object.namespace };
-  const project = await reader.get({ ...query, freshness: "any", anyOfKind: "in-one-namespace" });
+function namespaceOfProjects(project: Lookup): string | Failure {
   // A user of the command line may well read Applications, and not list AppProjects.
   if (project.status === "failed" && project.cause !== "forbidden") return project;
   return (project.status === "found" ? project.object.namespace : undefined) ?? USUAL_ARGOCD_NAMESPACE;
@@ -44,42 +43,59 @@ export interface RecordLookup {
   readonly query?: Query;
 }
 
-/** `within` is the namespace of the object that names the deployer. Gives nothing if no namespace is named. */
-export async function readRecord(
-  deployer: RootIdentity,
-  within: string | undefined,
-  asker: Asker,
-  reader: Reader,
-): Promise<RecordLookup | undefined> {
-  const isApplication = isKind(deployer, ARGOCD_APPLICATION);
-  const isRelease = isKind(deployer, HELM_RELEASE_RECORD);
-  const isArgoCds = isApplication || isKind(deployer, APP_PROJECT);
-  const namespace = deployer.namespace ?? (isArgoCds ? await findArgoCdNamespace(asker, reader) : isRelease && within);
-  if (!namespace) return undefined;
-  if (typeof namespace !== "string") return { subject: PROJECTS, lookup: namespace };
-  const query: Query = {
-    namespace,
-    target: identityOf(isRelease ? { ...deployer, ...NEWEST_REVISION } : deployer),
-    freshness: "any",
-    spec: isApplication && readsParents(asker.rules) ? APPLICATION_SPEC.decode : undefined,
-    optionalKind: true,
-    askedBy: namespace === asker.object.namespace ? undefined : asker.object.namespace,
-  };
-  return { subject: query.target, lookup: await reader.get(query), query };
+/** Reads records on behalf of one object, which is in `askedBy`. */
+export class RecordReader {
+  #argocdNamespace: string | Failure | undefined;
+
+  constructor(
+    private readonly reader: Reader,
+    private readonly rules: Rules,
+    private readonly askedBy?: string,
+  ) {
+    this.#argocdNamespace = rules.argocdNamespace || undefined;
+  }
+
+  /** A tracking id leaves Argo CD's own namespace out. Argo CD keeps its AppProjects there. */
+  async argocdNamespace(): Promise<string | Failure> {
+    return (this.#argocdNamespace ??= namespaceOfProjects(await this.reader.get(anyProject(this.askedBy))));
+  }
+
+  /** `within` is the namespace of the object that names the deployer. Gives nothing if no namespace is named. */
+  async read(deployer: RootIdentity, within: string | undefined): Promise<RecordLookup | undefined> {
+    const isApplication = isKind(deployer, ARGOCD_APPLICATION);
+    const isRelease = isKind(deployer, HELM_RELEASE_RECORD);
+    const isArgoCds = isApplication || isKind(deployer, APP_PROJECT);
+    const namespace =
+      deployer.namespace ??
+      (isArgoCds ? (this.#argocdNamespace ?? (await this.argocdNamespace())) : isRelease && within);
+    if (!namespace) return undefined;
+    if (typeof namespace !== "string") return { subject: PROJECTS, lookup: namespace };
+    const query: Query = {
+      namespace,
+      target: identityOf(isRelease ? { ...deployer, ...NEWEST_REVISION } : deployer),
+      freshness: "any",
+      spec: isApplication && readsParents(this.rules) ? APPLICATION_SPEC.decode : undefined,
+      optionalKind: true,
+      askedBy: namespace === this.askedBy ? undefined : this.askedBy,
+    };
+    return { subject: query.target, lookup: await this.reader.get(query), query };
+  }
 }
 
 /** A move between tools leaves the old marks behind. So of several roots, the first whose record exists wins. */
 export async function chooseRoot(
-  roots: readonly Root[],
+  matches: readonly RootMatch[],
   object: LineageObject,
   reader: Reader,
   rules: Rules,
-): Promise<Root | undefined> {
-  for (const root of roots) {
-    const lookup = (await readRecord(root, object.namespace, { object, rules }, reader))?.lookup;
-    if (lookup?.status === "found" && !(root.root === "helm" && isUninstalled(lookup.object))) return root;
+): Promise<RootMatch | undefined> {
+  const records = new RecordReader(reader, rules, object.namespace);
+  for (const match of matches) {
+    const { root } = match;
+    const lookup = (await records.read(root, object.namespace))?.lookup;
+    if (lookup?.status === "found" && !(root.root === "helm" && isUninstalled(lookup.object))) return match;
     // A read that fails must not move an object to another application.
-    if (lookup?.status === "failed" && ROOT_NAME in object.labels && !changesRoot(object.labels, root)) return root;
+    if (lookup?.status === "failed" && ROOT_NAME in object.labels && !changesRoot(object.labels, root)) return match;
   }
-  return roots[0];
+  return matches[0];
 }

@@ -55,7 +55,7 @@ const itself = (step: PathStep | undefined): Found | undefined => step && { step
 
 const named = (step: PathStep, { group, kind }: GroupKind, name: string, namespace?: string): Found => ({
   step,
-  identity: { group, kind, name, ...(namespace && { namespace }) },
+  identity: namespace ? { group, kind, name, namespace } : { group, kind, name },
 });
 
 const topmostOwner = ({ steps }: Path, test: (owner: LineageObject) => boolean): Found | undefined =>
@@ -67,8 +67,10 @@ const TRACKING_FORMAT = /^(?:([^:_]+)_)?([^:]+):([^:/]*)\/([^:/]+):([^/]*)\/([^/
 /** Controllers copy annotations, as from a Deployment to its ReplicaSets, so the id must name the object that has it. */
 function trackedBy(step: PathStep): Found | undefined {
   const { object } = step;
-  const [, namespace, application, group = "", kind = "", objectNamespace, name = ""] =
-    TRACKING_FORMAT.exec(object.annotations[TRACKING_ID] ?? "") ?? [];
+  const id = object.annotations[TRACKING_ID];
+  const parts = id && TRACKING_FORMAT.exec(id);
+  if (!parts) return undefined;
+  const [, namespace, application, group = "", kind = "", objectNamespace, name = ""] = parts;
   // A hook with a `generateName` has no name yet when Argo CD writes its id.
   const hasName = name === "" ? object.generatedName : object.name === name;
   // On a cluster-scoped object, Argo CD writes the namespace that the application deploys to.
@@ -101,7 +103,9 @@ export function deployersOf(object: LineageObject): RootIdentity[] {
   const top = { object, inferred: false };
   const { [FLUX_NAME]: release, [FLUX_NAMESPACE]: namespace = object.namespace } = object.labels;
   const byHelm = release ? named(top, HELM_RELEASE, release, namespace) : helmReleaseOf({ object, top });
-  return [byHelm, trackedBy(top), kustomizationOf({ top })].flatMap(found => found?.identity ?? []);
+  return [byHelm, trackedBy(top), kustomizationOf({ top })]
+    .filter(found => found !== undefined)
+    .map(({ identity }) => identity);
 }
 
 /** Such as a Crossplane composite. A Node owns its static Pods, but is no application. */

@@ -43,8 +43,8 @@ export function createContext({ environment, clock, loggerFor, createClient, sto
     "method",
     "result",
   );
-  const lookups = metrics.counter("cache_lookups_total", "Lookups of owners in the watches and the cache", "result");
-  for (const result of ["hit", "miss"]) lookups.inc({ result }, 0);
+  const lookups = { hit: 0, miss: 0 };
+  metrics.totals("cache_lookups_total", "Lookups of owners in the watches and the cache", "result", lookups);
 
   const timeoutMs = settings.lookupTimeoutMs;
   const failingWatches = new FailingWatches(metrics, log);
@@ -56,7 +56,7 @@ export function createContext({ environment, clock, loggerFor, createClient, sto
     ttlMs: settings.cacheTtlSeconds * 1000,
     rules,
     storeBytes,
-    onLookup: result => lookups.inc({ result }),
+    onLookup: result => lookups[result]++,
     onHealth: (kind, error) => failingWatches.update(kind, error),
   });
   cluster.definitions.onChange(noRootLogger(loggerFor("settings"), cluster.rules));

@@ -20,6 +20,20 @@ export class Metrics {
     return new Counter({ name: PREFIX + name, help, labelNames, registers: [this.#registry] });
   }
 
+  /** A counter that is read from `totals` at each scrape, for what is too frequent for `inc`. */
+  totals(name: string, help: string, label: string, totals: Readonly<Record<string, number>>): void {
+    const counter: Counter = new Counter({
+      name: PREFIX + name,
+      help,
+      labelNames: [label],
+      registers: [this.#registry],
+      collect() {
+        counter.reset();
+        for (const [value, total] of Object.entries(totals)) counter.inc({ [label]: value }, total);
+      },
+    });
+  }
+
   /** Read at each scrape. */
   gauge(name: string, help: string, read: () => number): void {
     const gauge: Gauge = new Gauge({

@@ -5,6 +5,7 @@ import { describeFailure } from "../../lineage/messages";
 import { planRepair } from "../../lineage/plan-repair";
 import { readsParents } from "../../lineage/records";
 import { fromParents } from "../../lineage/sources/parents";
+import { WalkedObject } from "../../lineage/sources/source";
 import { flatten } from "../../lineage/trace";
 import type { GroupKind } from "../../object/identity";
 import type { Resource } from "../../object/kinds";
@@ -60,7 +61,7 @@ export async function findOwnerKinds(survey: Survey): Promise<OwnerKinds> {
       unread.set(qualified(finding.subject), describeFailure(finding.subject, finding.failure));
     const { rules, reader } = module;
     if (finding.outcome === "unowned" && readsParents(rules))
-      for (const parent of (await fromParents({ object, finding, rules }, reader)).objects)
+      for (const parent of (await fromParents(new WalkedObject(object, finding, rules, reader))).objects)
         met.set(qualified(parent), parent);
     for (const { target, arrival } of flatten(finding.hops)) {
       const name = qualified(target);

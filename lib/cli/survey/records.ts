@@ -7,7 +7,7 @@ import {
   newestRevision,
   revisionOf,
 } from "../../lineage/helm-storage";
-import { findArgoCdNamespace } from "../../lineage/records";
+import { RecordReader } from "../../lineage/records";
 import { createRules } from "../../lineage/rules";
 import type { Failure } from "../../object/failure";
 import type { GroupKind } from "../../object/identity";
@@ -117,10 +117,7 @@ export class Records {
 
   /** Where the module looks. Empty if that cannot be told. */
   readonly #argocdNamespace = once(async (): Promise<string> => {
-    const found = await findArgoCdNamespace(
-      { object: {}, rules: createRules(this.source.settings) },
-      this.source.reader,
-    );
+    const found = await new RecordReader(this.source.reader, createRules(this.source.settings)).argocdNamespace();
     return typeof found === "string" ? found : "";
   });
 

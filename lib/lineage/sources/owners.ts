@@ -1,5 +1,4 @@
 import type { LineageObject } from "../../object/object";
-import { findRoot } from "../roots";
 import type { Hop } from "../trace";
 import type { WalkedObject, SourceObjects } from "./source";
 
@@ -22,7 +21,7 @@ function controllersOf({ owners }: LineageObject, [first]: readonly Hop[]): Line
 /** The objects on the way to the application or the root. With neither, the controllers. */
 export function fromOwners({ object, finding }: WalkedObject): SourceObjects {
   if (finding.outcome === "attributed") return { objects: pathToApplication(finding.hops) ?? [] };
-  const match = finding.root && findRoot(object, finding.hops, finding.root.root);
+  const { match } = finding;
   if (!match) return { objects: controllersOf(object, finding.hops) };
   const chain = match.path.steps.map(step => step.object);
   return { objects: chain.slice(1, chain.indexOf(match.holder) + 1) };

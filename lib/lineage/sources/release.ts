@@ -1,8 +1,6 @@
 import { omit } from "ramda";
 import type { LineageObject } from "../../object/object";
 import { HELM_KEYS } from "../helm-storage";
-import type { Reader } from "../reader";
-import { readRoot } from "./deployer";
 import type { WalkedObject, SourceObjects } from "./source";
 
 export const withoutHelmKeys = (revision: LineageObject): LineageObject => ({
@@ -11,7 +9,7 @@ export const withoutHelmKeys = (revision: LineageObject): LineageObject => ({
 });
 
 /** The newest revision in Helm's storage. */
-export async function fromRelease(walked: WalkedObject, reader: Reader): Promise<SourceObjects> {
-  const found = await readRoot(walked, reader, ["helm"]);
-  return { ...found, objects: found.objects.map(withoutHelmKeys) };
+export async function fromRelease(walked: WalkedObject): Promise<SourceObjects> {
+  const found = await walked.readRoot(["helm"]);
+  return found.objects.length === 0 ? found : { objects: found.objects.map(withoutHelmKeys) };
 }

@@ -2,9 +2,7 @@
 import { groupWith } from "ramda";
 import { HELM_KEYS, isUninstalled } from "../../../lineage/helm-storage";
 import { valueOn } from "../../../lineage/inherit";
-import type { Reader } from "../../../lineage/reader";
 import type { SourceName, ValueKey } from "../../../lineage/rules";
-import { readRoot } from "../../../lineage/sources/deployer";
 import type { WalkedObject } from "../../../lineage/sources/source";
 import { SOURCES } from "../../../lineage/sources/table";
 import type { LineageObject } from "../../../object/object";
@@ -12,23 +10,17 @@ import { qualified, shellCommand } from "../../print/format";
 import { locationKey } from "../../source/located";
 
 /** The release's newest revision. Helm's next upgrade keeps a label that is put on its Secret, and no Pod restarts for it. */
-async function findRelease(
-  walked: WalkedObject,
-  reader: Reader,
-  { key, annotation }: ValueKey,
-): Promise<LineageObject | undefined> {
+async function findRelease(walked: WalkedObject, { key, annotation }: ValueKey): Promise<LineageObject | undefined> {
   if (annotation || HELM_KEYS.includes(key) || !walked.rules.inheritFrom.includes("release")) return undefined;
-  const [revision] = (await readRoot(walked, reader, ["helm"])).objects;
+  const [revision] = (await walked.readRoot(["helm"])).objects;
   return revision && !isUninstalled(revision) ? revision : undefined;
 }
 
 /** The topmost object that the sources read. Never the Namespace: it would overrule what others get from `parents`. */
-async function findPlace(walked: WalkedObject, reader: Reader, wanted: ValueKey): Promise<LineageObject> {
+async function findPlace(walked: WalkedObject, wanted: ValueKey): Promise<LineageObject> {
   const topOf = async (name: SourceName): Promise<LineageObject | undefined> =>
-    walked.rules.inheritFrom.includes(name) ? (await SOURCES[name].read(walked, reader)).objects.at(-1) : undefined;
-  return (
-    (await topOf("root")) ?? (await findRelease(walked, reader, wanted)) ?? (await topOf("owners")) ?? walked.object
-  );
+    walked.rules.inheritFrom.includes(name) ? (await SOURCES[name].read(walked)).objects.at(-1) : undefined;
+  return (await topOf("root")) ?? (await findRelease(walked, wanted)) ?? (await topOf("owners")) ?? walked.object;
 }
 
 export class Assignment {
@@ -36,8 +28,8 @@ export class Assignment {
 
   constructor(private readonly wanted: ValueKey) {}
 
-  async add(walked: WalkedObject, reader: Reader): Promise<void> {
-    const place = await findPlace(walked, reader, this.wanted);
+  async add(walked: WalkedObject): Promise<void> {
+    const place = await findPlace(walked, this.wanted);
     this.#places.set(locationKey(place), place);
   }
 

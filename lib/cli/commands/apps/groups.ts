@@ -2,6 +2,7 @@
 import { ascend, sortWith } from "ramda";
 import type { Finding } from "../../../lineage/examine";
 import type { InheritedLabel } from "../../../lineage/rules";
+import { WalkedObject } from "../../../lineage/sources/source";
 import { toLabelValue } from "../../../object/label-value";
 import { getOrAdd } from "../../../object/maps";
 import { locationKey, sortByLocation } from "../../source/located";
@@ -104,7 +105,8 @@ export class Groups {
     reportUnread(gaps, object, inheritance);
     if (value === undefined && !inheritance.unread) {
       // What belongs to no application and asks for nothing is not worth a command.
-      if (application ?? object.details?.requests?.length) await assignment.add({ object, finding, rules }, reader);
+      if (application ?? object.details?.requests?.length)
+        await assignment.add(new WalkedObject(object, finding, rules, reader));
       const other = await this.survey.inherit(object, finding, [this.otherKey]);
       if (other.values[0]?.value) this.#withOtherKey++;
     }

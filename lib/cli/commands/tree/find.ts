@@ -2,7 +2,7 @@
 import { partition, uniqBy } from "ramda";
 import { examine, type Finding } from "../../../lineage/examine";
 import { describeFailure } from "../../../lineage/messages";
-import { DEPLOYER_ROOTS, findRoot, type RootName } from "../../../lineage/roots";
+import { DEPLOYER_ROOTS, type RootName } from "../../../lineage/roots";
 import { flatten } from "../../../lineage/trace";
 import { isKind, isSame, type GroupKind } from "../../../object/identity";
 import { ARGOCD_APPLICATION, HELM_RELEASE, KUSTOMIZATION, SECRET } from "../../../object/kinds";
@@ -56,7 +56,7 @@ async function buildGraph(
   async function add(object: LineageObject, finding: Finding, status?: ObjectState): Promise<void> {
     graph.add(object, finding, status);
     adopted?.add(finding);
-    const match = finding.outcome === "unowned" && finding.root && findRoot(object, finding.hops, finding.root.root);
+    const match = finding.outcome === "unowned" && finding.match;
     if (match && DEPLOYER_ROOTS.includes(match.root.root))
       graph.addDeployer(match, await locateDeployer(survey, locateRoot(match.root, object.namespace), matches));
   }
