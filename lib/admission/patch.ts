@@ -33,7 +33,8 @@ function patchMap(map: MapName, changes: Plan["annotations"], present: object | 
     return Object.keys(value).length > 0 ? [{ op: "add", path: `/metadata/${map}`, value }] : [];
   }
   const patch: Operation[] = [];
-  for (const [key, value] of Object.entries(changes)) {
+  for (const key of Object.keys(changes)) {
+    const value = changes[key] ?? null;
     const path = pointer(map, key);
     // To remove what is not there would refuse the write, and a key that is not read may be there or not.
     if (value !== null || !(key in present)) patch.push({ op: "add", path, value: value ?? "" });

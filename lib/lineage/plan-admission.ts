@@ -121,7 +121,7 @@ function withValues(object: LineageObject, admission: Admission, inheritance: In
   if (admission.finding.outcome === "unknown") return admission;
   const { unread } = inheritance;
   const plan = withInherited(admission.plan, object, inheritance, rules);
-  if (!unread) return { ...admission, plan };
+  if (!unread) return plan === admission.plan ? admission : { ...admission, plan };
   const cause = describeFailure(unread.subject, unread.failure);
   const warning = toWarning(`inherited labels not decided: ${cause}. ${ADVICE[unread.failure.cause]}`);
   return { ...admission, plan, unread, warnings: [...admission.warnings, warning] };

@@ -326,3 +326,50 @@ describe("an annotation", () => {
     }
   });
 });
+
+describe("the values that an earlier Pod of the same controller got", () => {
+  async function withFirstPod(options = ofShop) {
+    const world = setUp({ LINEAGE_INHERITED_LABELS: "team,cost" });
+    const application = world.argocd.create("Application", "shop", { labels: { team: "web", cost: "1" } });
+    const owner = world.tenant.create("Deployment", "web", options);
+    void world.startAdmission();
+    await world.clock.advance(1000);
+    const teamOf = async (labels, namespace = world.tenant, of = owner) =>
+      (await namespace.admit("Pod", "p", { owner: of, labels })).metadata.labels[TEAM];
+    const hits = async () =>
+      sample(await world.context.metrics.page(), "pepr_lineage_cache_lookups_total", { result: "hit" });
+    return { ...world, application, teamOf, hits };
+  }
+
+  test("spare the next Pod the lookups of the sources", async () => {
+    const { argocd, clock, teamOf, hits } = await withFirstPod();
+    argocd.create("AppProject", "default");
+    await clock.advance(10);
+    await teamOf();
+    const first = await hits();
+    expect(await teamOf()).toBe("web");
+    expect([first, (await hits()) - first]).toEqual([2, 1]);
+  });
+
+  test("never hide a Pod's own value, a label that the earlier Pod had itself, or a change", async () => {
+    const { api, argocd, clock, application, teamOf } = await withFirstPod();
+    argocd.create("AppProject", "default");
+    await clock.advance(10);
+    expect([await teamOf({ team: "own" }), await teamOf(), await teamOf({ team: "own" })]).toEqual([
+      "own",
+      "web",
+      "own",
+    ]);
+    api.patch(application, { metadata: team("data") });
+    await clock.advance(10);
+    expect(await teamOf()).toBe("data");
+  });
+
+  test("stay in their namespace, though an owner may be shared", async () => {
+    const { namespace, clock, teamOf } = await withFirstPod();
+    const [one, other] = ["one", "other"].map(name => namespace(name, { team: name, cost: "1" }));
+    const owner = namespace("shared").namespace;
+    await clock.advance(10);
+    expect([await teamOf({}, one, owner), await teamOf({}, other, owner)]).toEqual(["one", "other"]);
+  });
+});

@@ -1,18 +1,24 @@
 // What inherited labels cost. Two processes with the same settings can differ by more than that, so each side has several.
 import assert from "node:assert/strict";
-import { sum } from "ramda";
+import { mean, sum } from "ramda";
 import { installKinds } from "../../../harness/kinds.mjs";
 import { argocdAnnotations } from "../../../harness/objects.mjs";
 import { createTenant } from "../../../harness/tenant.mjs";
 import { connect, interleave, patchOf, ratios, throughput, warmUpByCount } from "../load.mjs";
 import { bytesOf, podReview, setUpCluster } from "../setup.mjs";
 
+const LABELS = { LINEAGE_INHERITED_LABELS: "team,cost,stage" };
 const SIDES = {
-  none: {},
-  nearest: { LINEAGE_INHERITED_LABELS: "team,cost,stage", LINEAGE_INHERIT_FROM: "owners,root,namespace" },
-  every: { LINEAGE_INHERITED_LABELS: "team,cost,stage" },
+  none: { processes: 8, settings: {}, patch: /root.name/ },
+  nearest: {
+    processes: 4,
+    settings: { ...LABELS, LINEAGE_INHERIT_FROM: "owners,root,namespace" },
+    patch: /inherited.team.*inherited.cost/,
+  },
+  every: { processes: 8, settings: LABELS, patch: /inherited.stage/ },
 };
-const TURNS_IN_ROUND = 6;
+/** The machine's speed changes within seconds, so the turns are short. */
+const TURNS_IN_ROUND = 10;
 
 /** One key is on the Application, one on the Namespace, and one on the AppProject, which comes after a parent. */
 async function createAppOfApps(plane, tenant) {
@@ -33,33 +39,36 @@ async function createAppOfApps(plane, tenant) {
 export default async function measure({ rounds, roundMs, scale }) {
   const { plane, module, tenant } = await setUpCluster();
   const body = bytesOf(await podReview(tenant, await createAppOfApps(plane, tenant)));
-  const expected = { none: /root.name/, nearest: /inherited.team.*inherited.cost/, every: /inherited.stage/ };
 
   const tasks = {};
+  const calls = [];
   const withEverySource = [];
-  for (let copy = 0; copy < 4 * scale; copy++) {
-    for (const [side, settings] of Object.entries(SIDES)) {
+  for (let copy = 0; copy < SIDES.none.processes * scale; copy++) {
+    for (const [side, { processes, settings, patch }] of Object.entries(SIDES)) {
+      if (copy >= processes) continue;
       const server = await module.start("admission", { LINEAGE_ROOTS: "all", ...settings });
       const call = connect(server.urlOf("mutate"));
-      assert.match(patchOf(await call(body)), expected[side]);
-      await warmUpByCount(call, () => body, scale);
-      tasks[`${side} ${copy}`] = () => throughput(call, () => body, { ms: roundMs / TURNS_IN_ROUND });
+      assert.match(patchOf(await call(body)), patch);
+      calls.push(call);
+      tasks[`${side} ${copy}`] = () => throughput(call, () => body, { ms: roundMs / 2 / TURNS_IN_ROUND });
       if (side === "every") withEverySource.push(server);
     }
   }
+  // Not before: some seconds after its start, V8 frees the memory of an idle process, and its compiled code with it.
+  for (const call of [...calls, ...calls]) await warmUpByCount(call, () => body, scale);
   const misses = async () =>
     sum(await Promise.all(withEverySource.map(server => server.metric("cache_lookups_total", { result: "miss" }))));
   const missesBefore = await misses();
   const rates = await interleave({ rounds: rounds * TURNS_IN_ROUND, warmUp: TURNS_IN_ROUND }, tasks);
-  const totalsOf = side =>
+  const meansOf = side =>
     Array.from({ length: rounds }, (_, round) =>
-      sum(
+      mean(
         Object.keys(rates)
           .filter(name => name.startsWith(side))
           .flatMap(name => rates[name].slice(round * TURNS_IN_ROUND, (round + 1) * TURNS_IN_ROUND)),
       ),
     );
-  const against = (side, other) => ratios(totalsOf(side), totalsOf(other));
+  const against = (side, other) => ratios(meansOf(side), meansOf(other));
   return [
     {
       work: "Warm reviews per second with three labels from owners, root and namespace, against none",
