@@ -2,6 +2,7 @@ import { pickBy } from "ramda";
 import type { Plan } from "../lineage/plan";
 import { strings } from "../object/json";
 import { isLineageLabel } from "../object/labels";
+import { getOrAdd } from "../object/maps";
 import { decodeMaps, type AdmissionRequest } from "./request";
 
 export type Operation =
@@ -12,6 +13,9 @@ type MapName = "labels" | "annotations";
 
 export const pointer = (map: MapName, key: string): string =>
   `/metadata/${map}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`;
+
+/** Of the keys that lineage sets, which are few. */
+const POINTERS = { labels: new Map<string, string>(), annotations: new Map<string, string>() };
 
 /** Half of what the API server allows for all annotations. The other half may have been pruned from the review. */
 const ROOM_BYTES = 128 * 2 ** 10;
@@ -35,7 +39,7 @@ function patchMap(map: MapName, changes: Plan["annotations"], present: object | 
   const patch: Operation[] = [];
   for (const key of Object.keys(changes)) {
     const value = changes[key] ?? null;
-    const path = pointer(map, key);
+    const path = value === null ? pointer(map, key) : getOrAdd(POINTERS[map], key, () => pointer(map, key));
     // To remove what is not there would refuse the write, and a key that is not read may be there or not.
     if (value !== null || !(key in present)) patch.push({ op: "add", path, value: value ?? "" });
     if (value === null) patch.push({ op: "remove", path });

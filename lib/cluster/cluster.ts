@@ -25,8 +25,7 @@ const SETTINGS_KINDS: readonly Resource[] = [NAMESPACE, SCHEDULING_CLASS_KIND];
 /** For the stores of repair and of the owners. With an eighth more for hiding, the cache and Pepr itself, it fits in a heap of 320 MiB. */
 const STORE_BYTES = 192 * 2 ** 20;
 const REACH_PAUSE_MS = 1000;
-/** A watch that falls silent tells of no change, so a version also ends with time. */
-const WATCH_VERSION_MS = 500;
+const CHECK_WATCHES_MS = 500;
 
 const kindsToWatch = (rules: Rules): Resource[] => uniq([...SETTINGS_KINDS, ...WATCHED_OWNERS, ...sourceKinds(rules)]);
 
@@ -54,7 +53,8 @@ export class Cluster implements WatchContext {
   readonly #crds: Crds;
   readonly #clients: KubeClient[] = [];
   readonly #caches: CachedObjects[] = [];
-  #changes = 0;
+  #watchVersion = 0;
+  #nextCheckAt = 0;
 
   constructor(
     private readonly createClient: () => KubeClient,
@@ -79,7 +79,7 @@ export class Cluster implements WatchContext {
       const byKind = getOrAdd(this.#byGroupAndKind, group, () => new Map<string, WatchedKind>());
       for (const spelling of [kind, kind.toLowerCase()]) byKind.set(spelling, watched);
       watched.store.onChange(change => {
-        this.#changes++;
+        this.#watchVersion++;
         const changed = watched.targetOf(change);
         if (changed) for (const cache of this.#caches) cache.forget(changed.namespace, changed);
       });
@@ -168,8 +168,17 @@ export class Cluster implements WatchContext {
       this.definitions,
       began + this.options.timeoutMs,
       (query, deadline) => this.#fromWatch(query) ?? this.objects.get(query, deadline),
-      this.#changes + Math.floor(this.clock.now() / WATCH_VERSION_MS),
+      this.#checkedWatchVersion(),
     );
+  }
+
+  /** A watch that is down tells of no change, so then a version lasts only until the next check. */
+  #checkedWatchVersion(): number {
+    const now = this.clock.now();
+    if (now < this.#nextCheckAt) return this.#watchVersion;
+    this.#nextCheckAt = now + CHECK_WATCHES_MS;
+    if (this.watched.some(({ store, informer }) => store.size > 0 && !informer.current)) this.#watchVersion++;
+    return this.#watchVersion;
   }
 
   /** An object that the watch lacks may be a moment old, so it is read. */

@@ -4,8 +4,6 @@ import type { LineageObject } from "../object/object";
 import type { Finding } from "./examine";
 import type { Reader } from "./reader";
 import type { InheritedLabel, Rules, SourceName, ValueKey } from "./rules";
-import { fromOwners } from "./sources/owners";
-import { recallValues, rememberValues } from "./sources/remembered";
 import { WalkedObject, type Unread } from "./sources/source";
 import { SOURCES } from "./sources/table";
 
@@ -59,26 +57,6 @@ const partly = (values: readonly Inherited[], unread: Unread): Inheritance => ({
   unread,
 });
 
-async function fromSources(walked: WalkedObject, near: readonly Inherited[]): Promise<Inheritance> {
-  const { object, rules, reader } = walked;
-  let values = near;
-  for (const name of rules.inheritFrom) {
-    if (values.every(({ from }) => from)) break;
-    if (name === "owners") continue;
-    const { objects, unread, gone } = await SOURCES[name].read(walked);
-    if (objects.length > 0) values = values.map(wanted => take(wanted, objects, name));
-    if (unread) return partly(values, unread);
-    if (!gone || values.every(({ from, label }) => from ?? !object.labels[label])) continue;
-
-    // Where the cluster has none of its kind, it is kept elsewhere, as under a central Argo CD.
-    const other = await reader.get({ ...gone, spec: undefined, anyOfKind: "anywhere" });
-    if (other.status === "failed") return partly(values, { subject: gone.target, failure: other });
-    if (other.status === "found") values = values.map(wanted => keep(wanted, object));
-  }
-  rememberValues(walked, near, values);
-  return { values };
-}
-
 /** Each label's first value on the object itself, or else on the enabled sources. */
 export async function inherit(
   object: LineageObject,
@@ -90,8 +68,18 @@ export async function inherit(
   if (finding.outcome === "unknown") return { values: [], unread: finding };
 
   const walked = new WalkedObject(object, finding, rules, reader);
-  const owners = rules.inheritFrom.includes("owners") ? fromOwners(walked).objects : [];
-  const near = rules.inherited.map(wanted => take(take(wanted, [object], "object"), owners, "owners"));
-  const values = recallValues(walked, near);
-  return values ? { values } : fromSources(walked, near);
+  let values = rules.inherited.map(wanted => take(wanted, [object], "object"));
+  for (const name of rules.inheritFrom) {
+    if (values.every(({ from }) => from)) break;
+    const { objects, unread, gone } = await SOURCES[name].read(walked);
+    if (objects.length > 0) values = values.map(wanted => take(wanted, objects, name));
+    if (unread) return partly(values, unread);
+    if (!gone || values.every(({ from, label }) => from ?? !object.labels[label])) continue;
+
+    // Where the cluster has none of its kind, it is kept elsewhere, as under a central Argo CD.
+    const other = await reader.get({ ...gone, spec: undefined, anyOfKind: "anywhere" });
+    if (other.status === "failed") return partly(values, { subject: gone.target, failure: other });
+    if (other.status === "found") values = values.map(wanted => keep(wanted, object));
+  }
+  return { values };
 }

@@ -8,7 +8,7 @@ import { inherit, NOTHING_INHERITED, type Inheritance } from "./inherit";
 import { ADVICE, describe, describeFailure, toWarning } from "./messages";
 import { HIDE, NO_CHANGE, overruledLabels, planFor, planLabels, type Plan } from "./plan";
 import { withInherited } from "./plan-inherited";
-import type { Reader } from "./reader";
+import type { Freshness, Reader } from "./reader";
 import type { Mode, Rules } from "./rules";
 import { planScheduling } from "./scheduling";
 import {
@@ -21,6 +21,7 @@ import {
   type Skip,
   type Skipped,
 } from "./scope";
+import { inheritLikeSibling } from "./siblings";
 import type { Unread } from "./sources/source";
 
 /** A CREATE, or an UPDATE if it has `oldLabels`. */
@@ -121,32 +122,20 @@ function withValues(object: LineageObject, admission: Admission, inheritance: In
   if (admission.finding.outcome === "unknown") return admission;
   const { unread } = inheritance;
   const plan = withInherited(admission.plan, object, inheritance, rules);
-  if (!unread) return plan === admission.plan ? admission : { ...admission, plan };
+  if (!unread) return { finding: admission.finding, plan, warnings: admission.warnings };
   const cause = describeFailure(unread.subject, unread.failure);
   const warning = toWarning(`inherited labels not decided: ${cause}. ${ADVICE[unread.failure.cause]}`);
   return { ...admission, plan, unread, warnings: [...admission.warnings, warning] };
 }
 
-async function planInherited(
-  { object, oldLabels }: Write,
-  admission: Admission,
-  reader: Reader,
-  rules: Rules,
-): Promise<Admission> {
-  const { finding } = admission;
-  if (finding.outcome === "skipped") return admission;
-  const first = withValues(object, admission, await inherit(object, finding, reader, rules), rules);
-  const overruled = overruledLabels(object, first.plan);
-  const freshness = freshnessForInherited(oldLabels ? [...overruled, ...Object.keys(first.plan.labels)] : overruled);
-  if (freshness === "any") return first;
-  const recent = withFreshness(reader, freshness);
-  return withValues(
-    object,
-    admission,
-    await inherit(object, await examine(object, recent, rules), recent, rules),
-    rules,
-  );
+/** How old the copies may be that this plan's inherited labels rest on. */
+function freshnessFor({ object, oldLabels }: Write, plan: Plan): Freshness {
+  const overruled = overruledLabels(object, plan);
+  return freshnessForInherited(oldLabels ? [...overruled, ...Object.keys(plan.labels)] : overruled);
 }
+
+const inheritAfresh = async (object: LineageObject, reader: Reader, rules: Rules): Promise<Inheritance> =>
+  inherit(object, await examine(object, reader, rules), reader, rules);
 
 async function planWalk(write: Write, namespace: Namespace, reader: Reader, rules: Rules): Promise<Admission> {
   const { object, oldLabels } = write;
@@ -155,11 +144,16 @@ async function planWalk(write: Write, namespace: Namespace, reader: Reader, rule
     isKind(object, POD) && !oldLabels
       ? planScheduling(object, write.schedulerName, namespace.labels, reader)
       : undefined;
-  const labelling = planFromFinding(write, await examine(object, reader, rules), rules);
+  const finding = await examine(object, reader, rules);
+  const labelling = planFromFinding(write, finding, rules);
+  const inherits = rules.inherited.length > 0;
+  const inheritance = inherits ? await inheritLikeSibling(object, finding, reader, rules) : NOTHING_INHERITED;
+  const first = withValues(object, labelling, inheritance, rules);
+  const freshness = inherits ? freshnessFor(write, first.plan) : "any";
   const admission =
-    rules.inherited.length > 0
-      ? await planInherited(write, labelling, reader, rules)
-      : withValues(object, labelling, NOTHING_INHERITED, rules);
+    freshness === "any"
+      ? first
+      : withValues(object, labelling, await inheritAfresh(object, withFreshness(reader, freshness), rules), rules);
   if (!scheduling) return admission;
 
   const { plan, warning } = await scheduling;

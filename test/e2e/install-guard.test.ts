@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { load } from "js-yaml";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { copyProject, profile } from "../harness/build.mjs";
 import { runCli } from "../harness/cli.mjs";
 import { apply, installModule, parseObjects } from "../harness/module.mjs";
@@ -77,6 +77,30 @@ test("over GitOps, pepr deploy stops, also with --force", async () => {
     "--force-conflicts",
   );
   expect(await refusalOf(copyProject(), "deploy", "--force")).toContain("by the GitOps manifests");
+});
+
+test("doctor keeps an overlay's exemptions, and a profile does not open a fail-closed webhook", async () => {
+  const exemption = { key: "kubernetes.io/metadata.name", operator: "NotIn", values: ["storage"] };
+  const patch = [
+    { op: "replace", path: "/webhooks/0/failurePolicy", value: "Fail" },
+    { op: "add", path: "/webhooks/0/namespaceSelector/matchExpressions/-", value: exemption },
+  ];
+  const patchWebhook = operations =>
+    suite.plane.kubectl([
+      "patch",
+      "mutatingwebhookconfiguration/pepr-lineage",
+      "--type=json",
+      "-p",
+      JSON.stringify(operations),
+    ]);
+  await patchWebhook(patch);
+  onTestFinished(() => patchWebhook([{ ...patch[0], value: "Ignore" }]));
+  const { stdout } = await runCli(["doctor", "-o", "kustomization", "--profile", "any-cluster"], {
+    env: suite.plane.env,
+  });
+  const { components, patches } = load(stdout);
+  expect(components.map(folder => path.basename(folder))).toEqual(["fail-closed"]);
+  expect(load(patches[0].patch)).toEqual([patch[1]]);
 });
 
 test("K8s() in the module's own code reaches the cluster, and Pepr's store does not", async ({ tenant }) => {

@@ -338,7 +338,7 @@ describe("the values that an earlier Pod of the same controller got", () => {
       (await namespace.admit("Pod", "p", { owner: of, labels })).metadata.labels[TEAM];
     const hits = async () =>
       sample(await world.context.metrics.page(), "pepr_lineage_cache_lookups_total", { result: "hit" });
-    return { ...world, application, teamOf, hits };
+    return { ...world, application, owner, teamOf, hits };
   }
 
   test("spare the next Pod the lookups of the sources", async () => {
@@ -362,6 +362,30 @@ describe("the values that an earlier Pod of the same controller got", () => {
     ]);
     api.patch(application, { metadata: team("data") });
     await clock.advance(10);
+    expect(await teamOf()).toBe("data");
+  });
+
+  test("never stand in for those of the Application that a Pod names itself", async () => {
+    const { argocd, tenant, clock, owner, teamOf } = await withFirstPod({});
+    argocd.create("AppProject", "default");
+    await clock.advance(10);
+    const annotations = argocdAnnotations("shop", "/Pod", "tenant", "p");
+    expect(await teamOf()).toBeUndefined();
+    expect((await tenant.admit("Pod", "p", { owner, annotations })).metadata.labels[TEAM]).toBe("web");
+    expect(await teamOf()).toBeUndefined();
+  });
+
+  test("end when the watch of a source is down", async () => {
+    const { api, argocd, clock, application, teamOf } = await withFirstPod();
+    argocd.create("AppProject", "default");
+    await clock.advance(10);
+    expect(await teamOf()).toBe("web");
+    api.fault = ({ path }) => /\/v1alpha1\/applications/.test(path) && 500;
+    api.dropWatches();
+    await clock.advance(10);
+    await teamOf();
+    api.patch(application, { metadata: team("data") });
+    await clock.advance(120_000);
     expect(await teamOf()).toBe("data");
   });
 

@@ -62,7 +62,7 @@ function describeOwners(groups: readonly string[], unread: readonly string[]): C
 export async function checkBeforeInstall(
   api: ClusterApi,
   facts: ClusterFacts,
-  { settings, leastPrivilege }: Overlay,
+  { settings, leastPrivilege, exemptNamespaces }: Overlay,
   host: Host,
 ): Promise<{ results: ResultsByCheck; needs: Needs }> {
   const [tools, prometheuses, owners] = await Promise.all([
@@ -90,7 +90,7 @@ export async function checkBeforeInstall(
     needs: {
       clusterType: facts.clusterType,
       components: [...(platformComponent ? [platformComponent] : []), ...(monitors.length > 0 ? ["prometheus"] : [])],
-      exemptNamespaces: uniq(exempt.map(({ namespace }) => namespace)).sort(),
+      exemptNamespaces: uniq([...exempt.map(({ namespace }) => namespace), ...exemptNamespaces]).sort(),
       extraOwners,
       extraLabels: SELECTOR_FIELDS.map(({ kind, field }) => ({
         kind,

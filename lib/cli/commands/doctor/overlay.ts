@@ -1,8 +1,9 @@
 // The profile, components and settings of the kustomization.yaml: what the user asks for, over what is installed.
 import { omit } from "ramda";
 import { createRules, isIgnored, type ClusterType } from "../../../lineage/rules";
+import { decoder, textOrEmpty } from "../../../object/decode";
 import type { StringMap } from "../../../object/identity";
-import { strings } from "../../../object/json";
+import { strings, text } from "../../../object/json";
 import { readSettings, SETTING_NAMES } from "../../../settings/settings";
 import type { ModuleParts } from "./after-install";
 import type { Choices, Profile } from "./choices";
@@ -14,6 +15,8 @@ export interface Overlay {
   readonly settings: StringMap;
   /** Whether it reads only the listed API groups, now or after the trial. */
   readonly leastPrivilege: boolean;
+  /** What the installed overlay keeps away from the webhook. */
+  readonly exemptNamespaces: readonly string[];
 }
 
 export const enforcingProfile = (clusterType: ClusterType): Profile =>
@@ -33,11 +36,22 @@ function failurePolicyComponents(profile: Profile, { admission, mutating }: Modu
   if (!admission.installed) return [];
   // The Pods of Pepr's own manifests cannot answer the new webhook, so writes must pass until they are replaced.
   if (admission.installed.origin !== "gitops") return profile === "cozystack" ? ["fail-open"] : [];
-  if (choices.profile || profile === "trial") return [];
   const failClosed = isFailClosed(mutating.configuration);
+  // A profile that is asked for may close the webhook, but only the trial opens it.
+  if (profile === "trial" || (choices.profile && !failClosed)) return [];
   if (failClosed === (profile === "cozystack")) return [];
   return [failClosed ? "fail-closed" : "fail-open"];
 }
+
+const decodeSelector = decoder({ matchExpressions: [{ key: text, operator: text, values: [textOrEmpty] }] });
+
+/** The first expression is the base's own, and follows the settings. */
+const installedExemptions = ({ mutating }: ModuleParts): string[] =>
+  decodeSelector(mutating.configuration?.webhooks[0]?.namespaceSelector)
+    .matchExpressions.slice(1)
+    .flatMap(({ key, operator, values }) =>
+      key === "kubernetes.io/metadata.name" && operator === "NotIn" ? values : [],
+    );
 
 export function planOverlay(choices: Choices, parts: ModuleParts, clusterType: ClusterType): Overlay {
   const enforces = parts.admission.installed && parts.admission.settings.mode !== "shadow";
@@ -51,5 +65,5 @@ export function planOverlay(choices: Choices, parts: ModuleParts, clusterType: C
     ...(leastPrivilege && labelsDefault ? ["default-namespace"] : []),
     ...failurePolicyComponents(profile, parts, choices),
   ];
-  return { profile, components, settings, leastPrivilege };
+  return { profile, components, settings, leastPrivilege, exemptNamespaces: installedExemptions(parts) };
 }
