@@ -61,7 +61,10 @@ const { names, peers, before, quick, out = path.join(ROOT, "dist") } = readOptio
 const say = message => console.error(`  ${message}`);
 
 await buildIfStale();
-const size = quick ? { rounds: 1, roundMs: 100, scale: 0.01 } : { rounds: 7, roundMs: 1500, scale: 1 };
+// `moreRounds` is for the rows that vary most from round to round.
+const size = quick
+  ? { rounds: 1, moreRounds: 1, roundMs: 100, scale: 0.01 }
+  : { rounds: 7, moreRounds: 17, roundMs: 1500, scale: 1 };
 const rows = [];
 for (const scenario of names) {
   console.error(`${scenario}...`);

@@ -93,7 +93,7 @@ function rowsOf(work, unit, results, bounds) {
   ];
 }
 
-export default async function measure({ rounds, roundMs, scale, peers, say }) {
+export default async function measure({ rounds, moreRounds, roundMs, scale, peers, say }) {
   const cluster = await setUpCluster();
   const { plane, module, tenant } = cluster;
   await tenant.create("Postgres", "db");
@@ -115,9 +115,9 @@ export default async function measure({ rounds, roundMs, scale, peers, say }) {
 
   const size = Math.ceil(100 * scale);
   say("creating the owners");
-  const createChains = (chain, sets) =>
-    createBursts(tenant, { count: sets * (WARM_UP + rounds), size, chain, applications: true });
-  const [watched, custom] = [await createChains("replicaSet", 2), await createChains("machineSet", 1)];
+  const createChains = (chain, count) => createBursts(tenant, { count, size, chain, applications: true });
+  const watched = await createChains("replicaSet", 2 * (WARM_UP + rounds));
+  const custom = await createChains("machineSet", WARM_UP + moreRounds);
   const idle = await memory("VmRSS");
 
   say("warm reviews");
@@ -137,15 +137,15 @@ export default async function measure({ rounds, roundMs, scale, peers, say }) {
   for (const server of servers) server.slow = server.name !== "lineage" && median(rates[server.name]) < SLOW_RATE;
 
   // In each round all servers get the same chains, which none of them has seen.
-  async function coldBursts(bursts, open) {
-    const unseen = bursts.splice(0, WARM_UP + rounds);
+  async function coldBursts(bursts, open, count = rounds) {
+    const unseen = bursts.splice(0, WARM_UP + count);
     const send = (server, round) =>
       server.slow && round < WARM_UP ? undefined : sendBurst(server, unseen[round], { open, warmBody });
-    return fieldOf(await interleave({ rounds, warmUp: WARM_UP }, tasksOf(servers, send)), "ms");
+    return fieldOf(await interleave({ rounds: count, warmUp: WARM_UP }, tasksOf(servers, send)), "ms");
   }
   say("cold bursts");
   const [cold, coldOpen] = [await coldBursts(watched, IDLE_CONNECTIONS), await coldBursts(watched, size)];
-  const coldCustom = await coldBursts(custom, IDLE_CONNECTIONS);
+  const coldCustom = await coldBursts(custom, IDLE_CONNECTIONS, moreRounds);
 
   say("creating Pods");
   const trusted = servers.filter(({ certificate }) => certificate);

@@ -5,7 +5,7 @@ import { bytesOf, podReview, setUpCluster } from "../setup.mjs";
 /** Far below the default, so that every entry expires in each round. */
 const TTL_SECONDS = 2;
 
-export default async function measure({ rounds, roundMs }) {
+export default async function measure({ moreRounds, roundMs }) {
   const { module, tenant } = await setUpCluster();
   const bodies = await inParallel([...Array(10).keys()], 4, async index =>
     bytesOf(await podReview(tenant, await tenant.machineSet(`db${index}`))),
@@ -28,8 +28,7 @@ export default async function measure({ rounds, roundMs }) {
     await latencies(call, next, { perSecond, ms: roundMs / 3 });
     return quantile(await latencies(call, next, { perSecond, ms: (4 * roundMs) / 3 }), 0.99);
   };
-  // A p99 on a shared machine is noisy, so there are three times the rounds.
-  const results = await interleave({ rounds: 3 * rounds }, { expiring: p99(expiring), lasting: p99(lasting) });
+  const results = await interleave({ rounds: moreRounds }, { expiring: p99(expiring), lasting: p99(lasting) });
   return [
     {
       work: "p99 at half of peak load across expiries, against no expiry",

@@ -36,13 +36,13 @@ async function createAppOfApps(plane, tenant) {
   return tenant.create("ReplicaSet", "web-1", { owner: await tenant.create("Deployment", "web", { annotations }) });
 }
 
-export default async function measure({ rounds, roundMs, scale }) {
+export default async function measure({ moreRounds: rounds, roundMs, scale }) {
   const { plane, module, tenant } = await setUpCluster();
   const body = bytesOf(await podReview(tenant, await createAppOfApps(plane, tenant)));
 
   const tasks = {};
   const calls = [];
-  const withEverySource = [];
+  const servers = [];
   for (let copy = 0; copy < SIDES.none.processes * scale; copy++) {
     for (const [side, { processes, settings, patch }] of Object.entries(SIDES)) {
       if (copy >= processes) continue;
@@ -51,14 +51,18 @@ export default async function measure({ rounds, roundMs, scale }) {
       assert.match(patchOf(await call(body)), patch);
       calls.push(call);
       tasks[`${side} ${copy}`] = () => throughput(call, () => body, { ms: roundMs / 2 / TURNS_IN_ROUND });
-      if (side === "every") withEverySource.push(server);
+      servers.push(server);
     }
   }
-  // Not before: some seconds after its start, V8 frees the memory of an idle process, and its compiled code with it.
-  for (const call of [...calls, ...calls]) await warmUpByCount(call, () => body, scale);
   const misses = async () =>
-    sum(await Promise.all(withEverySource.map(server => server.metric("cache_lookups_total", { result: "miss" }))));
+    sum(await Promise.all(servers.map(server => server.metric("cache_lookups_total", { result: "miss" }))));
+  const warmUp = async () => {
+    for (const call of calls) await warmUpByCount(call, () => body, scale);
+  };
+  // V8 drops compiled code at a process's first scrape, and when it is idle after its start. So both come first.
+  await warmUp();
   const missesBefore = await misses();
+  await warmUp();
   const rates = await interleave({ rounds: rounds * TURNS_IN_ROUND, warmUp: TURNS_IN_ROUND }, tasks);
   const meansOf = side =>
     Array.from({ length: rounds }, (_, round) =>

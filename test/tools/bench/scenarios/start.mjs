@@ -11,7 +11,7 @@ const IDLE_MS = 30_000;
 /** For the first lists, and for the second store that Pepr reads after a random pause. */
 const SETTLE_MS = 4000;
 
-export default async function measure({ rounds, scale }) {
+export default async function measure({ moreRounds: rounds, scale }) {
   const { module, baseline, tenant } = await setUpCluster();
   await tenant.replicaSet();
   const starts = {
