@@ -52,6 +52,6 @@ export function queryKey(query: Pick<Query, "namespace" | "target" | "spec" | "a
 export interface Reader {
   get(query: Query): Promise<Lookup>;
   definitions(): Promise<Definitions | Failure>;
-  /** Readers with the same number give the same answers. It is absent unless watches gave every answer so far. */
+  /** Readers with the same number have the same watched copies. It is absent unless watches gave every answer so far. */
   readonly watchVersion?: number | undefined;
 }

@@ -3,7 +3,6 @@ import type { LineageObject } from "../object/object";
 import type { Finding } from "./examine";
 import { inherit, valueOn, type Inheritance } from "./inherit";
 import type { Reader } from "./reader";
-import { TRACKING_ID } from "./roots";
 import type { Rules } from "./rules";
 
 interface Sibling {
@@ -11,16 +10,18 @@ interface Sibling {
   readonly rules: Rules;
   /** An owner that is in no namespace has objects in several. */
   readonly namespace: string | undefined;
+  /** What names the root. It differs if that is the object itself. */
+  readonly holder: LineageObject | undefined;
   readonly inheritance: Inheritance;
 }
 
 /** By the watch's copy of the owner. */
 const lastSiblings = new WeakMap<LineageObject, Sibling>();
 
-/** The object's one controller, if nothing else of the object has a say in what it inherits. */
+/** The object's one controller, if the object has no value of its own. */
 function decidingOwner(object: LineageObject, finding: Finding, rules: Rules): LineageObject | undefined {
   if (object.owners.length !== 1 || !object.owners[0]?.controller) return undefined;
-  if (TRACKING_ID in object.annotations || rules.inherited.some(key => valueOn(object, key))) return undefined;
+  if (rules.inherited.some(key => valueOn(object, key))) return undefined;
   const arrival = finding.hops[0]?.arrival;
   return arrival?.status === "followed" ? arrival.object : undefined;
 }
@@ -35,14 +36,15 @@ export function inheritLikeSibling(
   const owner = reader.watchVersion === undefined ? undefined : decidingOwner(object, finding, rules);
   if (!owner) return inherit(object, finding, reader, rules);
   const { namespace } = object;
+  const holder = finding.outcome === "unowned" ? finding.match?.holder : undefined;
   const last = lastSiblings.get(owner);
-  if (last && last.watchVersion === reader.watchVersion && last.rules === rules && last.namespace === namespace)
-    return last.inheritance;
+  const isCurrent = last && last.watchVersion === reader.watchVersion && last.rules === rules;
+  if (isCurrent && last.namespace === namespace && last.holder === holder) return last.inheritance;
 
   return inherit(object, finding, reader, rules).then(inheritance => {
     const { watchVersion } = reader;
     if (watchVersion !== undefined && !inheritance.unread)
-      lastSiblings.set(owner, { watchVersion, rules, namespace, inheritance });
+      lastSiblings.set(owner, { watchVersion, rules, namespace, holder, inheritance });
     return inheritance;
   });
 }
