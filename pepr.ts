@@ -1,6 +1,7 @@
+// First, as it also acts while Pepr loads.
+import { tuneGarbageCollector } from "./lib/pepr/garbage-collector";
 import { PeprModule } from "pepr";
 import { Lineage, Networks, Repair, Runtime } from "./capabilities";
-import { tuneGarbageCollector } from "./lib/pepr/garbage-collector";
 import { guardInstall } from "./lib/pepr/install-guard";
 import { withLocalStore } from "./lib/pepr/local-store";
 import { quietPepr } from "./lib/pepr/log";

@@ -1,5 +1,8 @@
 import { setFlagsFromString } from "node:v8";
 
+// Pepr's packages leave little garbage as they load, so a full collection then only slows the start.
+setFlagsFromString("--heap-growing-percent=500");
+
 /** Node accepts none of these in NODE_OPTIONS. */
 const V8_FLAGS = {
   admission: [
