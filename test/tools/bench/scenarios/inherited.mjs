@@ -59,7 +59,7 @@ export default async function measure({ moreRounds: rounds, roundMs, scale }) {
   const warmUp = async () => {
     for (const call of calls) await warmUpByCount(call, () => body, scale);
   };
-  // V8 drops compiled code at a process's first scrape, and when it is idle after its start. So both come first.
+  // V8 drops compiled code when a new process idles, and may at its first scrape. So a warm-up follows both.
   await warmUp();
   const missesBefore = await misses();
   await warmUp();
