@@ -5,11 +5,23 @@ import { load } from "js-yaml";
 import { expect, onTestFinished, test } from "vitest";
 import { copyProject, profile } from "../harness/build.mjs";
 import { runCli } from "../harness/cli.mjs";
+import { installKinds } from "../harness/kinds.mjs";
 import { apply, installModule, parseObjects } from "../harness/module.mjs";
 import { ROOT, run, until } from "../harness/processes.mjs";
 import { useCluster } from "../harness/suite.mjs";
 
 const suite = useCluster({ install: false, cozystack: false });
+
+const EXEMPTION = { key: "kubernetes.io/metadata.name", operator: "NotIn", values: ["storage", "tenant-shop"] };
+
+const patchWebhook = operations =>
+  suite.plane.kubectl([
+    "patch",
+    "mutatingwebhookconfiguration/pepr-lineage",
+    "--type=json",
+    "-p",
+    JSON.stringify(operations),
+  ]);
 
 /** Gives its output. It must fail, and write nothing. */
 async function refusalOf(project, ...args) {
@@ -79,28 +91,20 @@ test("over GitOps, pepr deploy stops, also with --force", async () => {
   expect(await refusalOf(copyProject(), "deploy", "--force")).toContain("by the GitOps manifests");
 });
 
-test("doctor keeps an overlay's exemptions, and a profile does not open a fail-closed webhook", async () => {
-  const exemption = { key: "kubernetes.io/metadata.name", operator: "NotIn", values: ["storage"] };
+test("doctor keeps and names an overlay's exemptions, and a profile does not open a fail-closed webhook", async () => {
   const patch = [
     { op: "replace", path: "/webhooks/0/failurePolicy", value: "Fail" },
-    { op: "add", path: "/webhooks/0/namespaceSelector/matchExpressions/-", value: exemption },
+    { op: "add", path: "/webhooks/0/namespaceSelector/matchExpressions/-", value: EXEMPTION },
   ];
-  const patchWebhook = operations =>
-    suite.plane.kubectl([
-      "patch",
-      "mutatingwebhookconfiguration/pepr-lineage",
-      "--type=json",
-      "-p",
-      JSON.stringify(operations),
-    ]);
   await patchWebhook(patch);
   onTestFinished(() => patchWebhook([{ ...patch[0], value: "Ignore" }]));
-  const { stdout } = await runCli(["doctor", "-o", "kustomization", "--profile", "any-cluster"], {
+  const { stdout, stderr } = await runCli(["doctor", "-o", "kustomization", "--profile", "any-cluster"], {
     env: suite.plane.env,
   });
   const { components, patches } = load(stdout);
   expect(components.map(folder => path.basename(folder))).toEqual(["fail-closed"]);
   expect(load(patches[0].patch)).toEqual([patch[1]]);
+  expect(stderr).toContain("still leave out storage. Check");
 });
 
 test("K8s() in the module's own code reaches the cluster, and Pepr's store does not", async ({ tenant }) => {
@@ -115,4 +119,12 @@ test("K8s() in the module's own code reaches the cluster, and Pepr's store does 
   const admission = await module.start("admission", { TEST_PREBUNDLE: undefined });
   await until(() => expect(admission.output()).toContain(tenant.namespace.metadata.uid));
   expect(suite.proxy.requests.filter(({ url }) => url.includes("peprstores"))).toEqual([]);
+});
+
+test("on Cozystack, doctor does not keep the exemption of a tenant's namespace, and says so", async () => {
+  await installKinds(suite.plane, ["ApplicationDefinition"]);
+  await patchWebhook([{ op: "add", path: "/webhooks/0/namespaceSelector/matchExpressions/-", value: EXEMPTION }]);
+  const { stdout, stderr } = await runCli(["doctor", "-o", "kustomization"], { env: suite.plane.env });
+  expect(load(load(stdout).patches[0].patch)[0].value.values).toEqual(["storage"]);
+  expect(stderr).toContain("no longer leave out tenant-shop");
 });

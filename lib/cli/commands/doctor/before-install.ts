@@ -1,5 +1,5 @@
 // The checks for a cluster that has no module yet, and what its install will need.
-import { uniq } from "ramda";
+import { difference, partition, uniq } from "ramda";
 import { createRules, isIgnored } from "../../../lineage/rules";
 import { SYSTEM_NAMESPACE } from "../../../object/labels";
 import { readSettings } from "../../../settings/settings";
@@ -7,13 +7,13 @@ import type { ClusterApi } from "../../connect/connect";
 import type { Host } from "../../host";
 import { abbreviate } from "../../print/format";
 import { isBuiltIn } from "../../survey/owner-kinds";
-import { describeTools, findCriticalTools, searchFailed, type CriticalTool } from "./critical-tools";
+import { describeTools, findCriticalTools, isTenantNamespace, searchFailed, type CriticalTool } from "./critical-tools";
 import type { Needs } from "./kustomization";
 import type { Overlay } from "./overlay";
 import { findOwnersIn } from "./permissions";
 import { checkKubernetesVersion, describePlatform, type ClusterFacts } from "./platform";
 import { listFailed, listPrometheuses, missingLabels, SELECTOR_FIELDS } from "./prometheus";
-import { fault, ok, unknown, type CheckResult, type ResultsByCheck } from "./result";
+import { fault, ok, unknown, warning, type CheckResult, type ResultsByCheck } from "./result";
 
 /** Every profile's owners are among those that these settings reach. */
 const WIDEST = { LINEAGE_IGNORED_NAMESPACES: "" };
@@ -46,6 +46,15 @@ const describeExemptions = (exempt: readonly CriticalTool[]): CheckResult =>
       : "no more namespaces need to be left out",
   );
 
+const warnOfKept = (namespace: string): CheckResult =>
+  warning(`the webhook will still leave out ${namespace}`, "Check that it is no tenant's namespace.");
+
+const warnOfDropped = (namespace: string): CheckResult =>
+  warning(
+    `the webhook will no longer leave out ${namespace}, which is a tenant's namespace`,
+    "If it must, add it to the file.",
+  );
+
 function describeOwners(groups: readonly string[], unread: readonly string[]): CheckResult {
   if (unread.length > 0)
     return unknown(
@@ -73,6 +82,11 @@ export async function checkBeforeInstall(
       : { kinds: [], unread: [] },
   ]);
   const exempt = toExempt(Array.isArray(tools) ? tools : [], facts);
+  const ofTools = exempt.map(({ namespace }) => namespace);
+  const [dropped, kept] = partition(
+    (name: string) => isTenantNamespace(name, facts.clusterType),
+    difference(exemptNamespaces, ofTools),
+  );
   const extraOwners = owners.kinds.filter(kind => !isBuiltIn(kind));
   const monitors = Array.isArray(prometheuses) ? prometheuses : [];
   const platformComponent = facts.platform?.component?.name;
@@ -83,14 +97,18 @@ export async function checkBeforeInstall(
       "cert-manager": [checkCertManager(facts)],
       platform: [describePlatform(facts.platform)],
       gitops: [Array.isArray(tools) ? describeGitOps(tools) : searchFailed(tools)],
-      exemptions: Array.isArray(tools) ? [describeExemptions(exempt)] : [],
+      exemptions: [
+        ...(Array.isArray(tools) ? [describeExemptions(exempt)] : []),
+        ...kept.map(warnOfKept),
+        ...dropped.map(warnOfDropped),
+      ],
       permissions: [describeOwners(uniq(extraOwners.map(({ group }) => group || "core")), owners.unread)],
       prometheus: Array.isArray(prometheuses) ? [] : [listFailed(prometheuses)],
     },
     needs: {
       clusterType: facts.clusterType,
       components: [...(platformComponent ? [platformComponent] : []), ...(monitors.length > 0 ? ["prometheus"] : [])],
-      exemptNamespaces: uniq([...exempt.map(({ namespace }) => namespace), ...exemptNamespaces]).sort(),
+      exemptNamespaces: uniq([...ofTools, ...kept]).sort(),
       extraOwners,
       extraLabels: SELECTOR_FIELDS.map(({ kind, field }) => ({
         kind,

@@ -1,6 +1,7 @@
 // The tools that bring a cluster back after an outage. A fail-closed webhook must not stand in front of their Pods.
 import { groupBy, uniq } from "ramda";
 import type { Api } from "../../../kube/client/fetch-object";
+import type { ClusterType } from "../../../lineage/rules";
 import type { Failure } from "../../../object/failure";
 import { MODE } from "../../../object/labels";
 import { toObject, type LineageObject } from "../../../object/object";
@@ -26,16 +27,18 @@ export interface CriticalTool {
   readonly namespace: string;
 }
 
+export const isTenantNamespace = (namespace: string, clusterType: ClusterType): boolean =>
+  clusterType === "cozystack" && namespace.startsWith("tenant-");
+
 export async function findCriticalTools(api: Api): Promise<CriticalTool[] | Failure> {
-  // A tenant chooses the names of its workloads, and must not get its namespace exempted by one.
-  const onCozystack = (await clusterTypeOf(api)) === "cozystack";
-  const isTenants = (namespace: string): boolean => onCozystack && namespace.startsWith("tenant-");
+  const clusterType = await clusterTypeOf(api);
   const found: CriticalTool[] = [];
   for (const kind of ["Deployment", "StatefulSet", "DaemonSet"]) {
     const workloads = await listDecoded(api, { group: "apps", kind }, json => toObject(json, new Set()));
     if (!Array.isArray(workloads)) return workloads;
+    // A tenant chooses the names of its workloads, and must not get its namespace exempted by one.
     for (const { name, namespace = "" } of workloads)
-      if (!isTenants(namespace))
+      if (!isTenantNamespace(namespace, clusterType))
         found.push(...TOOLS.filter(({ names }) => names.test(name)).map(({ tool }) => ({ tool, namespace })));
   }
   return uniq(found);
