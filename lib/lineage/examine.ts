@@ -91,7 +91,7 @@ async function findApplication(object: LineageObject, reader: Reader, rules: Rul
   return { outcome: "attributed", hops, application, inferred, others, verdict };
 }
 
-function freshnessFor({ labels }: LineageObject, finding: Finding): Freshness {
+function freshnessForFinding({ labels }: LineageObject, finding: Finding): Freshness {
   if (finding.outcome === "attributed") return freshnessForVerdict(finding.verdict.visible);
   return finding.outcome === "unowned" ? freshnessForRoot(labels, finding.root) : "any";
 }
@@ -116,6 +116,6 @@ class CountingReader implements Reader {
 export async function examine(object: LineageObject, reader: Reader, rules: Rules): Promise<Finding> {
   const counting = new CountingReader(reader);
   const finding = await findApplication(object, counting, rules);
-  const freshness = counting.oldCopies > 0 ? freshnessFor(object, finding) : "any";
+  const freshness = counting.oldCopies > 0 ? freshnessForFinding(object, finding) : "any";
   return freshness === "any" ? finding : findApplication(object, withFreshness(reader, freshness), rules);
 }

@@ -122,14 +122,14 @@ function withValues(object: LineageObject, admission: Admission, inheritance: In
   if (admission.finding.outcome === "unknown") return admission;
   const { unread } = inheritance;
   const plan = withInherited(admission.plan, object, inheritance, rules);
-  if (!unread) return { finding: admission.finding, plan, warnings: admission.warnings };
+  if (!unread) return { ...admission, plan };
   const cause = describeFailure(unread.subject, unread.failure);
   const warning = toWarning(`inherited labels not decided: ${cause}. ${ADVICE[unread.failure.cause]}`);
   return { ...admission, plan, unread, warnings: [...admission.warnings, warning] };
 }
 
 /** How old the copies may be that this plan's inherited labels rest on. */
-function freshnessFor({ object, oldLabels }: Write, plan: Plan): Freshness {
+function freshnessForPlan({ object, oldLabels }: Write, plan: Plan): Freshness {
   const overruled = overruledLabels(object, plan);
   return freshnessForInherited(oldLabels ? [...overruled, ...Object.keys(plan.labels)] : overruled);
 }
@@ -149,7 +149,7 @@ async function planWalk(write: Write, namespace: Namespace, reader: Reader, rule
   const inherits = rules.inherited.length > 0;
   const inheritance = inherits ? await inheritLikeSibling(object, finding, reader, rules) : NOTHING_INHERITED;
   const first = withValues(object, labelling, inheritance, rules);
-  const freshness = inherits ? freshnessFor(write, first.plan) : "any";
+  const freshness = inherits ? freshnessForPlan(write, first.plan) : "any";
   const admission =
     freshness === "any"
       ? first

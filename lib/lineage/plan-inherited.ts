@@ -39,5 +39,5 @@ export function withInherited(plan: Plan, object: LineageObject, inheritance: In
   // The annotation of a name that has left the setting is not read.
   for (const key of removed) if (looksShortened(object.labels[key] ?? "")) annotations[key] = null;
   const removedLabels = removed.length > 0 ? [...(plan.removedLabels ?? []), ...removed] : plan.removedLabels;
-  return { labels, annotations, removedLabels, schedulerName: plan.schedulerName };
+  return { ...plan, labels, annotations, removedLabels };
 }

@@ -39,3 +39,7 @@ test("no file of lib imports itself through others, not even for a type", () => 
   expect(files.length).toBeGreaterThan(0);
   expect([...left.keys()]).toEqual([]);
 });
+
+test("the garbage collector is set up before Pepr loads", () => {
+  expect(fs.readFileSync("pepr.ts", "utf8").match(/^import [^"]*"(.*)"/m)[1]).toBe("./lib/pepr/garbage-collector");
+});

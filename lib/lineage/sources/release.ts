@@ -11,5 +11,5 @@ export const withoutHelmKeys = (revision: LineageObject): LineageObject => ({
 /** The newest revision in Helm's storage. */
 export async function fromRelease(walked: WalkedObject): Promise<SourceObjects> {
   const found = await walked.readRoot(["helm"]);
-  return found.objects.length === 0 ? found : { objects: found.objects.map(withoutHelmKeys) };
+  return { ...found, objects: found.objects.map(withoutHelmKeys) };
 }

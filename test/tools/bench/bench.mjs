@@ -64,7 +64,7 @@ await buildIfStale();
 // `moreRounds` is for the rows that vary most from round to round.
 const size = quick
   ? { rounds: 1, moreRounds: 1, roundMs: 100, scale: 0.01 }
-  : { rounds: 7, moreRounds: 17, roundMs: 1500, scale: 1 };
+  : { rounds: 7, moreRounds: 21, roundMs: 1500, scale: 1 };
 const rows = [];
 for (const scenario of names) {
   console.error(`${scenario}...`);
