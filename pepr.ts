@@ -1,4 +1,4 @@
-// First, as it also acts while Pepr loads.
+// Must be the first import: it sets a V8 flag before Pepr loads.
 import { tuneGarbageCollector } from "./lib/pepr/garbage-collector";
 import { PeprModule } from "pepr";
 import { Lineage, Networks, Repair, Runtime } from "./capabilities";

@@ -47,12 +47,12 @@ const describeExemptions = (exempt: readonly CriticalTool[]): CheckResult =>
   );
 
 const warnOfKept = (namespace: string): CheckResult =>
-  warning(`the webhook will still leave out ${namespace}`, "Check that it is no tenant's namespace.");
+  warning(`the webhook will still leave out ${namespace}`, "Check that it is not a tenant's namespace.");
 
 const warnOfDropped = (namespace: string): CheckResult =>
   warning(
     `the webhook will no longer leave out ${namespace}, which is a tenant's namespace`,
-    "If it must, add it to the file.",
+    "To keep this exemption, add it to the kustomization.yaml by hand.",
   );
 
 function describeOwners(groups: readonly string[], unread: readonly string[]): CheckResult {
@@ -82,10 +82,10 @@ export async function checkBeforeInstall(
       : { kinds: [], unread: [] },
   ]);
   const exempt = toExempt(Array.isArray(tools) ? tools : [], facts);
-  const ofTools = exempt.map(({ namespace }) => namespace);
+  const toolNamespaces = exempt.map(({ namespace }) => namespace);
   const [dropped, kept] = partition(
     (name: string) => isTenantNamespace(name, facts.clusterType),
-    difference(exemptNamespaces, ofTools),
+    difference(exemptNamespaces, toolNamespaces),
   );
   const extraOwners = owners.kinds.filter(kind => !isBuiltIn(kind));
   const monitors = Array.isArray(prometheuses) ? prometheuses : [];
@@ -108,7 +108,7 @@ export async function checkBeforeInstall(
     needs: {
       clusterType: facts.clusterType,
       components: [...(platformComponent ? [platformComponent] : []), ...(monitors.length > 0 ? ["prometheus"] : [])],
-      exemptNamespaces: uniq([...ofTools, ...kept]).sort(),
+      exemptNamespaces: uniq([...toolNamespaces, ...kept]).sort(),
       extraOwners,
       extraLabels: SELECTOR_FIELDS.map(({ kind, field }) => ({
         kind,
